@@ -125,7 +125,7 @@ def on_scene_save(world: W, component: type[A], rewrite: Callable[[W, int, A], A
 
 
 def on_scene_reload(world: W, hook: Callable[[W], object]) -> None:
-    """Call `hook(world)` after a hot reload has applied the edits of a scene file."""
+    """Call `hook(world)` after a hot reload or the load of a saved game has applied a scene file's edits."""
     internals(world).on_reload.append(hook)
 
 

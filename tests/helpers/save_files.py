@@ -24,3 +24,11 @@ def replace_in_save(path, old, new):
         text = json.dumps(document)
         assert old in text
         document.update(json.loads(text.replace(old, new)))
+
+
+def forget_scene_texts(path):
+    """Make a save like those of the releases that kept no copy of their scenes."""
+    with editing_save(path) as (document, _):
+        for _, _, origin in dict(document["states"])["origins"][1:]:
+            for name in ("texts", "outside", "from_code"):
+                del origin[name]

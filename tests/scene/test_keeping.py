@@ -5,6 +5,7 @@ import os
 import tomllib
 
 import pytest
+from save_files import forget_scene_texts
 
 from engine import App, Camera, Collider, EngineError, Environment, Joint, Mesh, RigidBody, Text, Transform
 from engine.ecs.base_world import internals
@@ -59,10 +60,11 @@ def test_edits_to_a_file_that_was_only_ever_saved_are_kept(app, world):
     assert "5.0" in path.read_text()
 
 
-def test_a_file_that_is_newer_than_the_loaded_game_is_left_alone(app):
+def test_a_file_that_is_newer_than_a_loaded_game_that_cannot_follow_it_is_left_alone(app):
     path = write("level.toml", LEVEL)
     app.load_scene(path)
     app.save_game("slot.save")
+    forget_scene_texts("slot.save")
     write(path, EDITED)
     later = App()
     later.load_game("slot.save")

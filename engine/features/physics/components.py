@@ -6,12 +6,18 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from engine import Angle, ColumnComponent, Entity, Transform, Vec3
-from engine.kernels import Vector, vec
+from engine.kernels import Vector, quat, vec
 from engine.plugin import Checked, Layer, Layers, Layout, ModelSource, Scale, Spatial
 
 from .records import BODY_STATE, COLLIDER_STATE, SCENERY_BOX, width_of
 
 Axes: TypeAlias = Literal["", "x", "y", "z", "xy", "xz", "yz", "xyz"]
+
+# How far a body may move as it comes to rest, in metres and radians, and still count as where it was placed.
+_SETTLING_DROP = 0.5
+_SETTLING_SLIP = 0.05
+_SETTLING_TURN = 0.05
+_SETTLED_SPEED = 0.1
 
 
 class Collider(Spatial, ColumnComponent):
@@ -102,6 +108,17 @@ class RigidBody(Spatial, ColumnComponent):
         "half_thickness": (np.float64, ()),  # Half of the least thickness among those colliders.
         "listed": (np.int64, (2,)),  # Room for a kernel to list some bodies, each as its entity and its slot.
     }
+
+    def __settled_fields__(self, placed: Transform, pose: Transform) -> list[tuple[type, str]]:
+        """If it has only come to rest where a scene placed it, the fields which that alone has changed."""
+        x, y, z = pose.position - placed.position
+        turn = vec.length(quat.turn_between(quat.of(placed.rotation), quat.of(pose.rotation)))
+        is_in_place = vec.length((x, 0.0, z)) < _SETTLING_SLIP and -_SETTLING_DROP < y < _SETTLING_SLIP
+        is_still = max(vec.length(self.velocity), vec.length(self.angular_velocity)) < _SETTLED_SPEED
+        if not (self.kind == "dynamic" and is_in_place and is_still and turn < _SETTLING_TURN):
+            return []
+        motion: list[tuple[type, str]] = [(RigidBody, "velocity"), (RigidBody, "angular_velocity")]
+        return [(Transform, "position"), (Transform, "rotation"), *motion]
 
     def apply_force(self, force: Vector, at: Vector | None = None) -> None:
         """Push during this tick, in newtons: through the centre of mass, or `at` a point in world space."""

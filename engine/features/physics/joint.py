@@ -63,6 +63,8 @@ class Joint(Spatial, ColumnComponent):
     # The angle of a hinge that Rapier counts as 0. Rapier sees only half a turn each way from there.
     _center: float = 0.0
 
+    # A load that follows a scene's edits adds it afresh if they move its ends, so that it joins them there.
+    __anchored__: ClassVar[bool] = True
     __scratch__: ClassVar[Layout] = {
         "last_synced": (np.float64, (width_of(JOINT_STATE),)),  # What Rapier was last told.
         "carrier": (np.float64, (width_of(JOINT_CARRIER),)),  # Where its carrier was then.

@@ -13,13 +13,16 @@ from weakref import ref
 import numpy as np
 
 from engine.ecs.base_world import internals
+from engine.ecs.extensions import service
 from engine.ecs.files import PathLike, replacing
+from engine.ecs.guards import collection_paused
 from engine.ecs.schedule import Schedule
 from engine.ecs.transient import transient_entities
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.saves.save_context import SaveContext
 from engine.persistence.saves.transient import without_entities, without_load_events
+from engine.persistence.scenes.origins import OriginTracker
 from engine.persistence.world_state import WorldState
 
 if TYPE_CHECKING:
@@ -117,11 +120,29 @@ class TickRunner:
         """Restore a save, and add the components that its entities have come to require."""
         from engine.persistence.replay.restore import restore_state
 
+        service(self.world, OriginTracker).note_foreign(save.state, save.is_games_file)
         restore_state(self.world, self.schedule, save.state)
         for entities, cls in save.missing:
             # Adding one class may have brought another with it.
             still_lacking = np.setdiff1d(entities, self._internals.select((cls,)).entities)
             self.world.add_many(still_lacking, cls())
+
+    @collection_paused()
+    def follow_scenes(self, save: "LoadedSave") -> list[str]:
+        """Give a save that has just been loaded the later edits to its scenes. Returns what to warn of."""
+        tracker = service(self.world, OriginTracker)
+        edited = tracker.edited_origins(self.world)
+        if not edited:
+            return []
+        from engine.persistence.scenes.follow import SceneFollower, not_followed
+
+        follower = SceneFollower(self.world, save.migration)
+        try:
+            follower.follow(edited, self.schedule.settle)
+        except EngineError as error:  # each file is sound, but it doesn't go with what play has made
+            self.load(save)
+            return [not_followed(edited, error)]
+        return list(follower.warnings)
 
     def _live_state(self) -> WorldState:
         from engine.persistence.replay.capture import live_state

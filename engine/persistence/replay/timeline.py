@@ -1,5 +1,6 @@
 """Keeping the recorder, the player and the rewinder in step, through ticks and jumps in time."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from engine.ecs.base_world import internals
 from engine.ecs.files import PathLike, read_bytes
-from engine.errors import require
+from engine.errors import EngineWarning, require
 from engine.persistence.replay.rewinder import Rewinder
 from engine.persistence.replay.snapshot import Snapshot
 from engine.persistence.replay.tick_runner import TickRunner
@@ -108,13 +109,20 @@ class Timeline:
         if self.effects.is_repeating:  # a recording holds the state that its ticks loaded
             return
         save = self.runner.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
+        messages: list[str] = []
 
         def load() -> None:
             self.runner.load(save)
+            messages.extend(self.runner.follow_scenes(save))
             self.runner.world.emit(GameLoaded(save.version))
+
+        def warn() -> None:
+            for message in messages:
+                warnings.warn(f"{path}: {message}", EngineWarning, stacklevel=1)
 
         self._player = None
         self._jump(load)
+        self.runner.run_between_ticks(warn)
 
     def go_to(self, tick: int) -> None:
         """Rewind to the nearest remembered tick. Unless a tick asks for it, that ends any replay."""

@@ -87,6 +87,31 @@ class ClassMigration:
         return _after_steps(self.field_steps, values)
 
 
+def renamed_tables(migration: Migration, tables: Values) -> Values:
+    """A scene's tables of fields, by class, under today's names. The names may be in any letter case."""
+    for step in migration._steps:
+        if step.edit:
+            continue
+        if not step.field:
+            tables = _with_key_renamed(tables, step.class_name, step.new_name)
+            continue
+        tables = dict(tables)
+        for name, fields in tables.items():
+            if name.casefold() == step.class_name.casefold() and isinstance(fields, dict):
+                tables[name] = _with_key_renamed(fields, step.field, step.new_name)
+    return dict(tables)
+
+
+def _with_key_renamed(table: Values, old: str, new: str | None) -> Values:
+    renamed = {}
+    for key, value in table.items():
+        if key.casefold() != old.casefold():
+            renamed[key] = value
+        elif new:
+            renamed[new] = value
+    return renamed
+
+
 def _after_steps(steps: Iterable[_MigrationStep], saved: Values) -> Values:
     values = dict(saved)
     for step in steps:

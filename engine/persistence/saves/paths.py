@@ -145,6 +145,15 @@ class PathResolver:
         return places[0] if places else ""
 
 
+def belongs_to_game(path: str, folders: BaseFolders) -> bool:
+    """Whether a path lies where this game keeps files, or in a folder that a save on this machine named."""
+    for name, folder in folders.items():
+        route = relative_path(path, folder)
+        if _stays_in_the_game(folder, route) and not (name == "save" and _steps_up(route)):
+            return True
+    return _note_file(_key_of(Path(path).parent)).exists()
+
+
 def _steps_up(route: str) -> int:
     return route.split("/").count("..")
 
@@ -167,12 +176,16 @@ def _stays_in_the_game(folder: str, route: str) -> bool:
 
 def _remember(folder: Path) -> str:
     """Keep the path of a folder outside the game on this machine, and return the key that a save holds."""
-    key = hashlib.sha256(bytes(folder)).hexdigest()[:_KEY_LENGTH]
+    key = _key_of(folder)
     note = _note_file(key)
     if not note.exists():
         with suppress(EngineError), replacing(note) as file:
             file.write(bytes(folder))
     return key
+
+
+def _key_of(folder: Path) -> str:
+    return hashlib.sha256(bytes(folder)).hexdigest()[:_KEY_LENGTH]
 
 
 def _remembered_folder(name: str) -> str | None:

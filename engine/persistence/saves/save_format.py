@@ -4,8 +4,9 @@ import enum
 import io
 import sys
 import warnings
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -25,7 +26,13 @@ from engine.persistence.save_document import FORMAT, SaveDocument
 from engine.persistence.saves.archive import Archive, open_archive, write_archive
 from engine.persistence.saves.migration import Migration
 from engine.persistence.saves.packing import Packer
-from engine.persistence.saves.paths import BaseFolders, PathEncoder, PathResolver, base_folders
+from engine.persistence.saves.paths import (
+    BaseFolders,
+    PathEncoder,
+    PathResolver,
+    base_folders,
+    belongs_to_game,
+)
 from engine.persistence.saves.save_context import SaveContext
 from engine.persistence.saves.state_reader import StateReader
 from engine.persistence.saves.state_writer import pack_state
@@ -44,6 +51,10 @@ class LoadedSave(NamedTuple):
     """The version of the game that wrote it."""
     missing: list[MissingComponent]
     """The components to add once it is restored."""
+    migration: Migration
+    """The game's changes since that version."""
+    is_games_file: Callable[[str], bool]
+    """Whether a path that it holds may be read as one of the game's scenes."""
 
 
 @dataclass
@@ -93,7 +104,9 @@ class SaveFormat:
             missing = missing_components(self.world, state)
         for warning in unpacker.upgrader.warnings:
             warnings.warn(f"{where}: {warning}", EngineWarning, stacklevel=1)
-        return LoadedSave(state, int(document["version"]), missing)
+        is_games_file = partial(belongs_to_game, folders=self._base_folders(path))
+        version = int(document["version"])
+        return LoadedSave(state, version, missing, unpacker.upgrader.migration, is_games_file)
 
     def encode_messages(self, messages: tuple[object, ...]) -> bytes:
         """The messages of one tick, for a recording. They take the form of a save that holds nothing else."""

@@ -29,7 +29,7 @@ class Upgrader:
         self.warnings: dict[str, None] = {}
         """What to warn of if the save opens, as an ordered set."""
         self._outlines = outlines
-        self._migration = migration
+        self.migration = migration
         self._class_migrations: dict[str, ClassMigration] = {}
 
     def has_class(self, saved_name: str) -> bool:
@@ -66,7 +66,7 @@ class Upgrader:
 
     def current_state(self, name: str) -> str | None:
         """The name that the game's migrations leave to a plugin's state, or None if they drop it."""
-        return ClassMigration(self._migration, name).name
+        return ClassMigration(self.migration, name).name
 
     def is_unchanged(self, saved_name: str, cls: type, saved_fields: Iterable[str]) -> bool:
         """Whether these saved fields are still there with the same types, and no migration edits them."""
@@ -97,7 +97,7 @@ class Upgrader:
             name = renames.current_saved_class(saved_name)
             if not self._outlines:
                 name = save_format_1.class_name(name, self.classes)
-            self._class_migrations[saved_name] = ClassMigration(self._migration, name)
+            self._class_migrations[saved_name] = ClassMigration(self.migration, name)
         return self._class_migrations[saved_name]
 
     def current_field(self, saved_name: str, saved_field: str) -> tuple[str, str] | None:

@@ -19,6 +19,9 @@ to be sound. A *plan* is the entities and settings that a file would give, built
 
 `reload` plans both the old text and the new text of an edited file, and applies the difference.
 
+`follow` does the like for a saved game, which holds the old `texts`. `past` plans those, `played` finds what
+play has changed since, and `patch` applies the rest of the difference, field by field.
+
 Saving starts in `save`, and changes only those lines of the file that no longer hold:
 
 1. `selection` chooses the entities to write, gives them keys, and finds which are parts of prefabs.

@@ -38,10 +38,13 @@ class DerivedState:
     def includes_parent_of(self, entity: int) -> bool:
         return _PARENT in self._fields.get((entity, Transform), ())
 
+    def fields_of(self, entity: int, cls: type) -> set[str]:
+        return self._fields.get((entity, cls), set()) - {_PARENT}
+
     def with_fields_reverted(self, entity: int, component: object, loaded: object | None) -> object:
         """The component, with its derived fields as `loaded` has them, or else at their defaults."""
         cls = type(component)
-        names = self._fields.get((entity, cls), set()) - {_PARENT}
+        names = self.fields_of(entity, cls)
         if not names:
             return component
         original = loaded or cls()

@@ -11,6 +11,7 @@ from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
 from engine.ecs.files import PathLike
 from engine.ecs.guards import collection_paused
+from engine.ecs.reflect.fields import fields_of
 from engine.ecs.world import World
 from engine.persistence.migrations.scene_fields import upgrade_entities
 from engine.persistence.scenes.entity_keys import UNNAMED, is_unnamed
@@ -19,7 +20,7 @@ from engine.persistence.scenes.origins import OriginTracker
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
 from engine.persistence.scenes.settings import SceneSettings
-from engine.persistence.scenes.toml import TomlTable
+from engine.persistence.scenes.toml import TomlTable, key_in, table_or_empty
 
 
 @collection_paused()
@@ -42,7 +43,7 @@ def load_scene(world: World, path: Path, *, replace: bool, text: str | None = No
         spawn_planned(world, plan, plan.entities)
     with tracker.applying_settings(world):
         plan.settings.apply(world, SceneSettings(), fresh=replace)
-    tracker.add(world, path, plan)
+    tracker.add(world, path, plan, is_followed=text is None)
 
 
 def _clear_level(world: World) -> None:
@@ -76,7 +77,7 @@ def spawn_prefab(
     key = name or UNNAMED
     files = SceneFiles(core.effects.unwritten())
     plan = ScenePlan(world, files, existing_ids={}, outside_ids=core.store.named)
-    add_instance(plan, key, locate(path), _as_toml(overrides or {}))
+    stand_in = add_instance(plan, key, locate(path), _as_toml(overrides or {}))
     plan.expansion.given[key] = [type(component) for component in components]
     plan.build()
     report_taken_names(world, plan)
@@ -88,8 +89,22 @@ def spawn_prefab(
         root.parent = parent
     with core.entities.announcing_at_end():
         spawn_planned(world, plan, plan.entities)
-    service(world, OriginTracker).add(world, None, plan)
+    service(world, OriginTracker).add(world, None, plan, from_code=_set_by_code(plan, stand_in))
     return root.entity
+
+
+def _set_by_code(plan: ScenePlan, stand_in: SceneFile) -> dict[str, tuple[str, ...]]:
+    """For an Origin's `from_code`."""
+    from_code = {}
+    for key, description in plan.expansion.descriptions.items():
+        names = [cls.__name__ for cls in plan.expansion.given.get(key, ())]
+        for cls, layers in description.layers.items():
+            if layers[-1].file is stand_in:
+                fields = [key_in(fields_of(cls), name) for name in table_or_empty(layers[-1].raw)]
+                names += [f"{cls.__name__}.{name}" for name in fields]
+        if names:
+            from_code[key] = tuple(names)
+    return from_code
 
 
 def _as_toml(overrides: Mapping[str, object]) -> TomlTable:
@@ -98,12 +113,13 @@ def _as_toml(overrides: Mapping[str, object]) -> TomlTable:
     return table
 
 
-def add_instance(plan: ScenePlan, key: str, prefab: Path, overrides: TomlTable) -> None:
-    """Place a prefab that no file places. Its mistakes are reported as those of `spawn_prefab`."""
+def add_instance(plan: ScenePlan, key: str, prefab: Path, overrides: TomlTable) -> SceneFile:
+    """Place a prefab that no file places. Returns the stand-in, named `spawn_prefab`, that mistakes cite."""
     stand_in = SceneFile(Path("spawn_prefab").absolute(), "", {})
     table: TomlTable = {"prefab": str(prefab), "overrides": overrides}
     upgrade_entities([table], stand_in.folder)
     plan.expansion.add_entity(key, WrittenValue(table, stand_in, ("entities", key), scope=""))
+    return stand_in
 
 
 def report_taken_names(world: World, plan: ScenePlan) -> None:

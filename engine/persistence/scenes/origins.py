@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, cast
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import add_state, declare, service
@@ -20,10 +20,13 @@ from engine.ecs.watching import Sources
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.persistence.scenes.baseline import SceneBaseline, current_settings
+from engine.persistence.scenes.texts import SceneTexts, pack_texts
+from engine.persistence.world_state import WorldState
 
 if TYPE_CHECKING:
     from engine.persistence.scenes.plan import ScenePlan
 
+_STATE = "origins"
 _NO_CHECKSUM = 0
 _FIRST_PRUNE_COUNT = 64
 """Origins that have no entity left are dropped when there are this many, or twice as many as last time."""
@@ -44,6 +47,21 @@ class Origin:
     """Every scene file that it was made from."""
     checksum: int = _NO_CHECKSUM
     """That of the file's text. Saves of formats 1 and 2 have none."""
+    texts: SceneTexts | None = None
+    """Those of `sources`. A save that lacks them, as earlier releases' do, doesn't follow this origin."""
+    outside: dict[str, int] | None = None
+    """The entities of the world that its files named, and that were not its own."""
+    from_code: dict[str, tuple[str, ...]] | None = None
+    """By key, each "Class" that the caller of `spawn_prefab` gave, and each "Class.field" it overrode."""
+
+    @property
+    def first_file(self) -> Path:
+        """The scene, or the prefab that was spawned."""
+        return Path(self.file or next(iter(self.prefabs.values())))
+
+    def saved_texts(self) -> dict[Path, str]:
+        """Its `texts`, under the paths that those files have on this machine."""
+        return self.texts.by_path(self.first_file) if self.texts else {}
 
 
 @dataclass
@@ -65,6 +83,10 @@ class OriginTracker:
         """From the oldest. Snapshots and saves hold this list, and nothing else here."""
         self.baselines: WeakKeyDictionary[Origin, SceneBaseline] = WeakKeyDictionary()
         """Each lasts as long as its origin does, in this list or in any snapshot."""
+        self.foreign: WeakSet[Origin] = WeakSet()
+        """Those that came from a save and name a file that is not the game's, which is never read."""
+        self._texts: WeakValueDictionary[tuple[tuple[Path, str], ...], SceneTexts] = WeakValueDictionary()
+        """So that a save holds a prefab's text once, however often it was spawned."""
         self._versions: dict[str, FileVersion] = {}
         """By real path. Unlike a baseline, this is about the disk, so a rewind leaves it alone."""
         self._prune_count = _FIRST_PRUNE_COUNT
@@ -82,6 +104,39 @@ class OriginTracker:
             if os.path.realpath(str(origin.file)) == os.path.realpath(path):
                 return origin, baseline
         return None, None
+
+    def note_foreign(self, saved: WorldState, is_games_file: Callable[[str], bool]) -> None:
+        """A save may come from anyone, so it must not have the engine read just any file as its scene."""
+        is_foreign = cache(lambda file: os.path.exists(file) and not is_games_file(file))
+        for origin in cast("list[Origin]", saved.plugin_states.get(_STATE, [])):
+            files = [*origin.sources, origin.first_file] if origin.texts else origin.sources
+            if any(is_foreign(str(file)) for file in files):
+                self.foreign.add(origin)
+
+    def edited_origins(self, world: World) -> list[Origin]:
+        """Those that a load should follow, since their files are there and no longer as the save has them."""
+        in_scenes = [set(origin.entities.values()) for origin in self.origins if origin.file]
+        are_edited: dict[object, bool] = {}
+        edited = []
+        for origin in self.origins:
+            if origin.texts is None or origin in self.foreign:
+                continue
+            version = origin.texts, origin.sources
+            if version not in are_edited:
+                are_edited[version] = _is_edited(origin)
+            if not are_edited[version]:
+                continue
+            entities = origin.entities.values()
+            is_cleared = bool(entities) and not any(map(world.exists, entities))
+            is_saved_into_scene = not origin.file and any(not ids.isdisjoint(entities) for ids in in_scenes)
+            if not (is_cleared or is_saved_into_scene):
+                edited.append(origin)
+        return edited
+
+    def note_unapplied_edits(self, origin: Origin) -> None:
+        """A load could not follow this scene. Once it is mended, a hot reload starts from the save's text."""
+        if origin in self.baselines:
+            self.baselines[origin].texts = origin.saved_texts()
 
     def note_version(self, path: Path, plan: "ScenePlan", saved_from: FileVersion | None = None) -> None:
         """Remember the text of a file that the world has just read or written."""
@@ -136,29 +191,46 @@ class OriginTracker:
             baseline.note_plugin_settings(before, after)
 
     def add(
-        self, world: World, path: Path | None, plan: "ScenePlan", replacing: Origin | None = None
+        self,
+        world: World,
+        path: Path | None,
+        plan: "ScenePlan",
+        replacing: Origin | None = None,
+        *,
+        from_code: dict[str, tuple[str, ...]] | None = None,
+        is_followed: bool = True,
     ) -> Origin:
         """Record what a plan has made. `path` is None for `spawn_prefab`."""
+        texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
         origin = Origin(
             file=file_path(path) if path else None,
             entities={key: planned.entity for key, planned in plan.entities.items()},
             prefabs={key: file_path(prefab) for key, prefab in plan.expansion.prefab_paths.items()},
             sources=tuple(map(file_path, plan.files.opened)),
             checksum=_checksum(plan.files.opened[path].text) if path else _NO_CHECKSUM,
+            texts=self._packed(texts) if texts and is_followed else None,
+            outside=plan.outside_references or None,
+            from_code=from_code or None,
         )
         if replacing:
             self.origins[self.origins.index(replacing)] = origin
-            self.baselines[replacing].watched = None  # a rewind may bring it back
+            if replacing in self.baselines:
+                self.baselines[replacing].watched = None  # a rewind may bring it back
         else:
             if path or len(self.origins) >= self._prune_count:
                 self._prune(world, origin.file)
             self.origins.append(origin)
         if path:
             self.note_version(path, plan)
-            texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
             self.baselines[origin] = SceneBaseline(texts, plan.files.watched, current_settings(world))
             self.follow_sleeping_plugins(world)
         return origin
+
+    def _packed(self, texts: dict[Path, str]) -> SceneTexts:
+        key = tuple(texts.items())
+        packed = self._texts.get(key) or pack_texts(texts)
+        self._texts[key] = packed
+        return packed
 
     def _prune(self, world: World, file: File | None) -> None:
         """Forget the spawned prefabs, and the earlier loads of this file, that have no entity left."""
@@ -171,6 +243,16 @@ class OriginTracker:
         self._prune_count = max(_FIRST_PRUNE_COUNT, 2 * len(remaining))
 
 
+def _is_edited(origin: Origin) -> bool:
+    """A prefab that is missing is an edit, but a scene that is missing is none."""
+    if not os.path.isfile(origin.first_file):
+        return False
+    try:
+        return list(map(read_text, origin.sources)) != list(origin.saved_texts().values())
+    except EngineError:
+        return True
+
+
 def _checksum(text: str) -> int:
     """It is never `_NO_CHECKSUM`."""
     return 1 + zlib.crc32(text.encode())
@@ -178,27 +260,29 @@ def _checksum(text: str) -> int:
 
 def install_origins(world: World) -> None:
     """Have snapshots and saves hold the world's origins."""
-    declare(world, Origin, component=False)
-    add_state(world, "origins", save=_save, restore=_restore, check=_check, in_checksum=False)
+    declare(world, Origin, SceneTexts, component=False)
+    add_state(world, _STATE, save=_save, restore=_restore, check=_check, in_checksum=False)
 
 
 def _save(world: World) -> list[Origin] | None:
     return service(world, OriginTracker).origins or None
 
 
-def _check(saved: list[object]) -> None:
+def _check(saved: list[Origin]) -> None:
     shapes = shapes_of(Origin)
     for origin in saved:
         if not all(shape.fits(getattr(origin, name)) for name, shape in shapes.items()):
             raise ValueError("an origin has the wrong type")
+        if origin.texts and not (isinstance(origin.texts.packed, bytes) and (origin.file or origin.prefabs)):
+            raise ValueError("an origin has texts of no file")
 
 
 def _restore(world: World, saved: list[Origin] | None) -> None:
-    """A saved game is taken as it stands. Only later edits to its scenes reach it."""
+    """The state is taken as it stands. Only a load of a saved game goes on to follow its scenes' edits."""
     tracker = service(world, OriginTracker)
     tracker.origins = saved or []
     for origin in tracker.origins:
-        if origin.file and origin not in tracker.baselines:
+        if origin.file and origin not in tracker.baselines and origin not in tracker.foreign:
             with suppress(EngineError):
                 tracker.baselines[origin] = _baseline_from_disk(world, origin)
                 tracker.follow_sleeping_plugins(world)

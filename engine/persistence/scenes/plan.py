@@ -42,6 +42,8 @@ class ScenePlan:
     out. Entities may refer to each other, and to those in `outside_ids`, by name.
     """
 
+    decoder_class = Decoder
+
     def __init__(
         self,
         world: World,
@@ -63,6 +65,8 @@ class ScenePlan:
         self.settings = SceneSettings()
         self.references: dict[tuple[int, type], list[int]] = {}
         """The entities that each entity's component refers to."""
+        self.outside_references: dict[str, int] = {}
+        """Those of `outside_ids` that the files name."""
         self._world = world
         self._outside_ids = outside_ids
         self._assets = CheckedAssets()
@@ -85,7 +89,7 @@ class ScenePlan:
         if (file, scope) not in self._decoders:
             # With no cycle in it, a plan is freed at once, and the garbage collector never walks it.
             find_entity = partial(ScenePlan._note_reference, weakref.proxy(self), scope)
-            self._decoders[file, scope] = Decoder(
+            self._decoders[file, scope] = self.decoder_class(
                 file.folder, find_entity, self.classes.any_class, self._assets
             )
         return self._decoders[file, scope]
@@ -160,6 +164,7 @@ class ScenePlan:
 
     def _find_entity(self, name: str, scope: str) -> int:
         """A name means the prefab's own entity, or else the scene's, or else one in the world."""
+        written_name = name
         for candidate in (full_key(scope, name), name):
             key = self.expansion.current_key(candidate)
             if key in self.entities:
@@ -169,6 +174,7 @@ class ScenePlan:
         if name not in self._outside_ids:
             name = self.expansion.current_key(name)
         if name in self._outside_ids:
+            self.outside_references[written_name] = self._outside_ids[name]
             return self._outside_ids[name]
         if name == GONE:
             return GONE_ID

@@ -93,7 +93,7 @@ def _update_components(world: World, key: str, old: ScenePlan, new: ScenePlan, l
     old_description = old.expansion.descriptions.get(key) or EntityDescription(new_description.declaration)
     edited = []
     for cls, component in planned.components.items():
-        is_edited = not same_value(_as_written(new_description, cls), _as_written(old_description, cls))
+        is_edited = not same_value(as_written(new_description, cls), as_written(old_description, cls))
         if is_edited or max(new.references.get((planned.entity, cls), [0])) > last_old_id:
             edited.append(component)
     world.add(planned.entity, *edited)
@@ -102,7 +102,7 @@ def _update_components(world: World, key: str, old: ScenePlan, new: ScenePlan, l
     remove_components(world, planned.entity, deleted)
 
 
-def _as_written(description: EntityDescription, cls: type) -> list[TomlValue] | None:
+def as_written(description: EntityDescription, cls: type) -> list[TomlValue] | None:
     """All that the files say of a component, to compare. The folders count, since paths are relative."""
     if cls not in description.layers and cls not in description.from_model:
         return None

@@ -40,6 +40,8 @@ class MistakeReport:
     def __init__(self, *, lenient: bool = False) -> None:
         self.current_entity = ""
         """The key of the entity that is being built, which may be far from the file that has the mistake."""
+        self.ignored: dict[KeyPath, str] = {}
+        """The message of each mistake that was ignored, by its keys."""
         self._mistakes: set[_LocatedMistake] = set()
         self._raised: EngineError | None = None
         self._is_lenient = lenient
@@ -47,6 +49,7 @@ class MistakeReport:
     def add(self, file: SceneFile, keys: KeyPath, message: str) -> None:
         """Note a mistake in the value at these keys. Raises once there are too many."""
         if self._is_lenient:
+            self.ignored[keys] = f"{file.path}: {_place(keys)}: {message}"
             return
         self._mistakes.add(_LocatedMistake(str(file.path), file.line_of(keys), f"{_place(keys)}: {message}"))
         if len(self._mistakes) >= MAX_REPORTED:

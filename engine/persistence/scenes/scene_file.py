@@ -23,6 +23,16 @@ class SceneFile:
         self.document = document
         """Its values, with retired names and fields translated."""
 
+    @staticmethod
+    def parse(path: Path, text: str) -> "SceneFile":
+        """Raises if the text is not TOML, or is of a later format."""
+        file = SceneFile(path, text, parse_toml(text, path))
+        _, version = file.section("format")
+        if version != {}:
+            check_format(version, FORMAT, path)
+        upgrade_scene(file.document, file.folder)
+        return file
+
     def section(self, name: str) -> tuple[str, TomlValue]:
         """A top-level key as it was typed, and its value. One that is absent has an empty table."""
         for key, value in self.document.items():
@@ -73,9 +83,4 @@ class SceneFiles:
     def _read(self, path: Path) -> SceneFile:
         self.watched.add(path)
         text = self._texts[path] if path in self._texts else read_text(path)
-        file = SceneFile(path, text, parse_toml(text, path))
-        _, version = file.section("format")
-        if version != {}:
-            check_format(version, FORMAT, path)
-        upgrade_scene(file.document, file.folder)
-        return file
+        return SceneFile.parse(path, text)

@@ -1,0 +1,308 @@
+"""Making the edits that lie between two plans of a scene, wherever play has not had its own way."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from engine.ecs.base_world import internals
+from engine.ecs.component import ColumnComponent, stored_value
+from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.reflect.aliases import Instance
+from engine.ecs.reflect.fields import fields_of, from_fields, has_fields
+from engine.ecs.reflect.shapes import is_immutable
+from engine.ecs.transient import Transient
+from engine.ecs.world import World
+from engine.errors import EngineError
+from engine.maths.vec import Array
+from engine.persistence.scenes.decode import construct
+from engine.persistence.scenes.derived import DerivedState
+from engine.persistence.scenes.entity_keys import is_unnamed
+from engine.persistence.scenes.origins import Origin
+from engine.persistence.scenes.plan import ScenePlan
+from engine.persistence.scenes.played import POSE_FIELDS, PlayedEntity, differing_fields, with_implied
+from engine.persistence.scenes.reload import as_written, remove_components
+from engine.persistence.scenes.settings import SceneSettings
+from engine.persistence.scenes.toml import same_value
+from engine.persistence.world_state import is_state
+
+
+class EntityPatch:
+    """Patches the entities of one origin. `old` and `new` give the same id to an entity that both have."""
+
+    def __init__(
+        self, world: World, origin: Origin, old: ScenePlan, new: ScenePlan, derived: DerivedState
+    ) -> None:
+        self._world = world
+        self._origin = origin
+        self._old = old
+        self._new = new
+        self._derived = derived
+        self._old_keys = {entity: key for key, entity in origin.entities.items()}
+        self._new_keys = {planned.entity: key for key, planned in new.entities.items()}
+        self._played: dict[int, PlayedEntity] = {}
+        self._moved: set[int] = set()
+        """Those to which the patch has given another pose or another parent."""
+        self.names: dict[int, str] = {}
+        """The key of each entity that is new or has been renamed. The caller gives out those names."""
+
+    def apply(self) -> bool:
+        """Returns whether the edits bear on any entity."""
+        world = self._world
+        staying = []
+        for entity, key in self._new_keys.items():
+            if entity in self._old_keys and world.exists(entity):
+                if key != self._old_keys[entity]:
+                    self.names[entity] = key
+                if self._old_keys[entity] in self._old.entities:
+                    staying.append(entity)
+
+        # Whatever play has done is found before anything is changed.
+        leaving = self._leaving()
+        edited = [entity for entity in staying if self._is_edited(entity)]
+        reparented = [entity for entity in staying if self._is_reparented_by_file(entity)]
+        places = {entity: self._played_place(entity) for entity in reparented}
+        anchored = self._untouched_anchored(staying)
+
+        self._spawn_gained()
+        refused = self._reparent(reparented)
+        for entity in edited:
+            self._update_components(entity, keeps_pose=entity in refused)
+        for entity in sorted(places.keys() - refused):
+            for name, value in places[entity].items():
+                setattr(world.get(entity, Transform), name, value)
+        for entity in sorted(self._moved):
+            world.teleport(entity)
+        self._anchor_again(anchored)
+        self._despawn(leaving)
+        return bool(edited or reparented or leaving or self.names)
+
+    # What the file and play have done
+
+    def _play_of(self, entity: int) -> PlayedEntity:
+        if entity not in self._played:
+            loaded = self._old.entities[self._old_keys[entity]]
+            self._played[entity] = PlayedEntity(self._world, loaded, self._derived)
+        return self._played[entity]
+
+    def _is_edited(self, entity: int) -> bool:
+        """Whether the files say anything else of its components. For most, this spares comparing fields."""
+        old = self._old.expansion.descriptions[self._old_keys[entity]]
+        new = self._new.expansion.descriptions[self._new_keys[entity]]
+        for cls in {*old.component_classes(), *new.component_classes()}:
+            if not same_value(as_written(old, cls), as_written(new, cls)):
+                return True
+            if self._old.references.get((entity, cls)) != self._new.references.get((entity, cls)):
+                return True
+        return False
+
+    def _is_reparented_by_file(self, entity: int) -> bool:
+        old_parent = self._old.entities[self._old_keys[entity]].parent
+        new_parent = self._new.entities[self._new_keys[entity]].parent
+        return new_parent != old_parent and not self._play_of(entity).is_reparented
+
+    def _played_place(self, entity: int) -> dict[str, Array]:
+        """What play has changed of its pose, in world space, since that must not shift with a new parent."""
+        played = self._play_of(entity)
+        if Transform not in played.live:
+            return {}
+        names = sorted(played.changed_fields(Transform) & POSE_FIELDS)
+        return {f"world_{name}": getattr(played.live[Transform], f"world_{name}") for name in names}
+
+    # Entities that the file has gained
+
+    def _spawn_gained(self) -> None:
+        """One that can't be there is spawned bare and despawned, so that it has an id and stays gone."""
+        world = self._world
+        gained = {entity: key for entity, key in self._new_keys.items() if entity not in self._old_keys}
+        absent = {entity for entity in gained if self._is_absent(entity)}
+        for entity, key in gained.items():
+            if entity in absent:
+                world.spawn()
+                continue
+            is_name_free = not is_unnamed(key) and key not in internals(world).store.named
+            world.spawn(*self._new.entities[key].components.values(), name=key if is_name_free else None)
+            self.names[entity] = key
+        for entity, key in gained.items():
+            if entity not in absent:
+                world.set_parent(entity, self._new.entities[key].parent)
+        world.despawn_many(sorted(absent))
+
+    def _is_absent(self, gained: int) -> bool:
+        """Whether it, or a gained ancestor, is Transient, was left out by code, or has a despawned parent."""
+        entity: int | None = gained
+        while entity in self._new_keys and entity not in self._old_keys:
+            key = self._new_keys[entity]
+            planned = self._new.entities[key]
+            if key in self._old.entities or Transient in planned.components:
+                return True
+            entity = planned.parent
+        return entity is not None and not self._world.exists(entity)
+
+    # Entities that stay
+
+    def _reparent(self, entities: list[int]) -> set[int]:
+        """Returns those that stay where they were, as play has despawned the parent or put it under them."""
+        world = self._world
+        old_parents = {entity: world.parent_of(entity) for entity in entities}
+        refused: set[int] = set()
+        while stuck := self._try_to_reparent([entity for entity in entities if entity not in refused]):
+            refused.add(stuck)
+            for entity in entities:
+                world.set_parent(entity, None)
+            for entity, parent in old_parents.items():
+                world.set_parent(entity, parent)
+        self._moved.update(entity for entity in old_parents.keys() - refused if world.has(entity, Transform))
+        return refused
+
+    def _try_to_reparent(self, entities: list[int]) -> int | None:
+        """Returns the first that can't have its new parent, if there is one."""
+        for entity in entities:  # all are detached first, so that no cycle forms on the way
+            self._world.set_parent(entity, None)
+        for entity in entities:
+            try:
+                self._world.set_parent(entity, self._new.entities[self._new_keys[entity]].parent)
+            except EngineError:
+                return entity
+        return None
+
+    def _update_components(self, entity: int, *, keeps_pose: bool) -> None:
+        world = self._world
+        played = self._play_of(entity)
+        old_key = self._old_keys[entity]
+        from_code = (self._origin.from_code or {}).get(old_key, ())
+        old_classes = self._old.expansion.descriptions[old_key].component_classes()
+        wanted = with_implied(self._new.entities[self._new_keys[entity]].components)
+        if Transform in played.live:
+            wanted.setdefault(Transform, Transform())
+
+        gained = []
+        edits = {}
+        for cls, component in wanted.items():
+            if cls.__name__ in from_code:
+                continue
+            if cls in played.loaded and cls in played.live:
+                names = differing_fields(played.loaded[cls], component) - played.changed_fields(cls)
+                edits[cls] = {name for name in names if f"{cls.__name__}.{name}" not in from_code}
+            elif cls not in played.loaded and cls not in played.live and cls not in old_classes:
+                gained.append(component)
+        lost = [cls for cls in played.loaded if cls not in wanted and cls.__name__ not in from_code]
+        lost = [cls for cls in lost if not played.has_changed(cls)]
+
+        if keeps_pose:
+            edits.pop(Transform, None)
+        if edits.get(Transform):
+            self._moved.add(entity)
+        for cls, names in edits.items():
+            updated = _with_fields(played.live[cls], wanted[cls], names)
+            if updated is not played.live[cls]:
+                world.add(entity, updated)
+        world.add(entity, *gained)
+        remove_components(world, entity, lost)
+
+    def _untouched_anchored(self, staying: list[int]) -> list[tuple[int, type]]:
+        """The components with `__anchored__`, such as Joints, that hold their ends as the scene had them."""
+        anchored = []
+        for entity in staying:
+            for cls in self._old.entities[self._old_keys[entity]].components:
+                if getattr(cls, "__anchored__", False) and not self._play_of(entity).has_changed(cls):
+                    ends = [entity, *self._old.references.get((entity, cls), ())]
+                    if all(map(self._is_in_place, ends)):
+                        anchored.append((entity, cls))
+        return anchored
+
+    def _is_in_place(self, entity: int) -> bool:
+        if self._old_keys.get(entity) not in self._old.entities or not self._world.exists(entity):
+            return False
+        played = self._play_of(entity)
+        return Transform not in played.live or not played.has_changed(Transform)
+
+    def _anchor_again(self, anchored: list[tuple[int, type]]) -> None:
+        """Each takes hold of its ends as they stand when it is added. So if they have moved, add it again."""
+        for entity, cls in anchored:
+            ends = [entity, *self._new.references.get((entity, cls), ())]
+            is_affected = self._is_edited(entity) or not self._moved.isdisjoint(ends)
+            if is_affected and self._world.has(entity, cls):
+                self._world.add(entity, copy.copy(self._world.get(entity, cls)))
+
+    # Entities that the file has lost
+
+    def _leaving(self) -> set[int]:
+        """One that play has changed stays, and keeps what is under it."""
+        world = self._world
+        lost = {entity for entity in self._old_keys if entity not in self._new_keys and world.exists(entity)}
+        leaving = set(lost)
+        kept = [entity for entity in lost if self._is_changed_by_play(entity)]
+        while kept:
+            entity = kept.pop()
+            leaving.discard(entity)
+            kept += [child for child in world.children_of(entity) if child in leaving]
+        return leaving
+
+    def _is_changed_by_play(self, entity: int) -> bool:
+        """Giving it a child counts. A node of a model that has gone has nothing to be compared with."""
+        if self._old_keys[entity] not in self._old.entities:
+            return False
+        for child in self._world.children_of(entity):
+            if self._old_keys.get(child) in self._old.entities:
+                if self._play_of(child).is_reparented:
+                    return True
+            elif child not in self._old_keys and child not in self._derived.entities:
+                return True
+        return self._play_of(entity).is_changed()
+
+    def _despawn(self, leaving: set[int]) -> None:
+        """A child that stays goes to its nearest ancestor that does, and keeps its place in the world."""
+        world = self._world
+        for entity in sorted(leaving):
+            ancestor: int | None = entity
+            while ancestor in leaving:
+                ancestor = world.parent_of(ancestor)
+            for child in world.children_of(entity):
+                if child not in leaving and (child in self._old_keys or child not in self._derived.entities):
+                    with suppress(EngineError):  # no Transform can hold a shear
+                        world.set_parent(child, ancestor, keep_world=True)
+                    world.set_parent(child, ancestor)
+        world.despawn_many(sorted(leaving))
+
+
+def patch_resources(world: World, old: SceneSettings, new: SceneSettings) -> None:
+    """Only the resources that saves hold are patched. The others are as the running game has set them."""
+    resources = internals(world).resources
+    for cls in filter(is_state, old.resources | new.resources):
+        if cls not in resources:
+            if cls not in old.resources:
+                world.add_resource(construct(cls, new.resources[cls]))
+            continue
+        old_values = old.resources.get(cls, {})
+        new_values = new.resources.get(cls, {})
+        loaded = _resource_from(cls, old_values, resources[cls])
+        played = differing_fields(loaded, resources[cls])
+        if cls not in new.resources and getattr(cls, "__always_saved__", False) and not played:
+            del resources[cls]  # its mere presence has an effect
+            continue
+        wanted = _resource_from(cls, new_values, resources[cls])
+        resources[cls] = _with_fields(resources[cls], wanted, differing_fields(loaded, wanted) - played)
+
+
+def _resource_from(cls: type, values: Mapping[str, object], live: object) -> object:
+    """The resource as a file gives it. If the file gives too little to make one, the live one stands in."""
+    try:
+        return construct(cls, values)
+    except EngineError:
+        return live
+
+
+def _with_fields(live: Instance, source: Instance, names: Iterable[str]) -> object:
+    """`live` with these fields as `source` has them. It is edited in place unless its class forbids that."""
+    cls = type(live)
+    is_column = isinstance(live, ColumnComponent)
+    values = {name: stored_value(source, name) for name in names if hasattr(source, name)}
+    if not values:
+        return live
+    if is_immutable(cls) or not (is_column or has_fields(cls)):
+        return from_fields(cls, {name: values.get(name, getattr(live, name)) for name in fields_of(cls)})
+    if hasattr(cls, "__dataclass_params__") and cls.__dataclass_params__.frozen:
+        live = copy.copy(live)
+    for name, value in values.items():
+        object.__setattr__(live, name, value)
+    return live

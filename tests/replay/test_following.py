@@ -1,0 +1,622 @@
+"""A saved game follows the edits that its scenes have had since."""
+
+import random
+import shutil
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+from save_files import editing_save, forget_scene_texts
+
+from engine import (
+    App,
+    ColumnComponent,
+    EngineWarning,
+    Entity,
+    Environment,
+    Mesh,
+    Physics,
+    PointLight,
+    RigidBody,
+    Transform,
+    find_path,
+    spawn_prefab,
+)
+from engine.persistence.scenes.reload import reload_scenes
+from support import close, write
+
+SLOT = "slot.save"
+
+
+@dataclass
+class Chest:
+    gold: int = 0
+    lock: int = 0
+
+
+class Dial(ColumnComponent):
+    gold: int = 0
+    lock: int = 0
+
+
+@dataclass
+class Lever:
+    opens: Entity | None = None
+
+
+@dataclass
+class Guard:
+    most: int = 10
+    health: int = field(init=False)
+
+    def __post_init__(self):
+        self.health = self.most
+
+
+def game():
+    app = App()
+    app.world.register(Chest, Dial, Lever, Guard)
+    return app
+
+
+def started(text, **prefabs):
+    for name, prefab in prefabs.items():
+        write(f"{name}.toml", prefab)
+    app = game()
+    app.load_scene(write("level.toml", text))
+    return app
+
+
+def edit(old, new, file="level.toml"):
+    text = Path(file).read_text()
+    assert old in text
+    write(file, text.replace(old, new))
+
+
+def continued(app=None):
+    """Another run of the game, which has loaded the save of this one, or else the last save."""
+    if app:
+        app.save_game(SLOT)
+    later = game()
+    later.load_game(SLOT)
+    return later
+
+
+def get(app, name, cls):
+    return app.world.get(app.world.find(name), cls)
+
+
+def names(app):
+    return {app.world.name_of(entity) for entity in app.world.entities()}
+
+
+def where(app, name):
+    return get(app, name, Transform).world_position
+
+
+# The table, against a model. A level is {name: {class: {field: value}}}.
+
+
+def random_entity(chance):
+    classes = chance.sample([Chest, Dial], chance.randint(1, 2))
+    return {cls: {"gold": chance.randrange(3), "lock": chance.randrange(3)} for cls in classes}
+
+
+def copy_of(level):
+    return {name: {cls: dict(fields) for cls, fields in parts.items()} for name, parts in level.items()}
+
+
+def text_of(level):
+    lines = ["format = 1"]
+    for name, components in level.items():
+        lines.append(f"[entities.{name}]")
+        for cls, fields in components.items():
+            given = ", ".join(f"{key} = {value}" for key, value in fields.items() if value)
+            lines.append(f"{cls.__name__} = {{ {given} }}")
+    return "\n".join(lines)
+
+
+def level_of(app):
+    level = {}
+    for name in names(app):
+        components = app.world.components(app.world.find(name))
+        level[name] = {type(each): {"gold": each.gold, "lock": each.lock} for each in components}
+    return level
+
+
+def randomly_changed(level, chance, prefix):
+    changed = copy_of(level)
+    for name in sorted(level):
+        cls = chance.choice([Chest, Dial])
+        action = chance.randrange(7)
+        if action == 0 and name != "keeper":
+            del changed[name]
+        elif action == 1 and cls in changed[name]:
+            del changed[name][cls]
+        elif action <= 4:
+            fields = changed[name].setdefault(cls, {"gold": 0, "lock": 0})
+            fields[chance.choice(["gold", "lock"])] = chance.randrange(3)
+    return changed | {f"{prefix}{number}": random_entity(chance) for number in range(chance.randrange(3))}
+
+
+def play_until(app, level):
+    world = app.world
+    for name in names(app) - level.keys():
+        world.despawn(world.find(name))
+    for name, components in level.items():
+        entity = world.find(name) if name in names(app) else world.spawn(name=name)
+        for cls in (Chest, Dial):
+            if cls in components:
+                world.add(entity, cls(**components[cls]))
+            elif world.has(entity, cls):
+                world.remove(entity, cls)
+    app.step(2)
+
+
+def by_the_table(was, saved, now, depth=0):
+    """The same five rows hold for a level's entities and for an entity's components."""
+    if depth == 2:
+        return {name: now[name] if value == was[name] else value for name, value in saved.items()}
+    result = {name: value for name, value in now.items() if name not in was}  # gained
+    for name, value in saved.items():
+        if name in was and name in now:
+            result[name] = by_the_table(was[name], value, now[name], depth + 1)
+        elif value != was.get(name):  # play made it, or changed what the file has lost
+            result[name] = value
+    return result
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_play_and_random_patches_give_each_row_of_the_table(seed):
+    chance = random.Random(seed)
+    was = {name: random_entity(chance) for name in ["keeper", *"abcdefghijklmno"]}
+    app = started(text_of(was))
+    for patch in range(3):
+        saved = randomly_changed(level_of(app), chance, f"made{patch}_")
+        play_until(app, saved)
+        app.save_game(SLOT)
+        now = randomly_changed(was, chance, f"new{patch}_")
+        write("level.toml", text_of(now))
+        app = continued()
+        assert level_of(app) == by_the_table(was, saved, now)
+        was = now
+
+
+# Files
+
+CHEST = "[entities.chest]\nChest = { gold = 5 }\n"
+KEY = "[entities.key]\nChest = {}\n"
+
+
+def test_an_edit_to_a_comment_leaves_the_load_bit_for_bit():
+    app = started(YARD)
+    app.step(5)
+    app.save_game(SLOT)
+    edit("[entities.floor]", "# The floor.\n[entities.floor]")
+    later = continued()
+    app.step(20)
+    later.step(20)
+    assert later.checksum() == app.checksum()
+
+
+def test_a_save_opens_whole_without_its_scene():
+    app = started(CHEST)
+    app.save_game(SLOT)
+    Path("level.toml").unlink()
+    assert continued().checksum() == app.checksum()
+
+
+def test_a_save_without_its_scenes_text_opens_as_it_was():
+    started(CHEST).save_game(SLOT)
+    forget_scene_texts(SLOT)
+    edit("5", "6")
+    assert get(continued(), "chest", Chest).gold == 5
+
+
+@pytest.mark.parametrize("mistake", ["Chest = {", "Chest = { glod = 1 }", 'prefab = "missing.toml"'])
+def test_a_broken_scene_leaves_the_save_whole_and_warns(mistake):
+    app = started(CHEST)
+    write("level.toml", CHEST.replace("5", "6") + f"[entities.bad]\n{mistake}")
+    with pytest.warns(EngineWarning, match="as it was saved, without the later edits to level.toml"):
+        later = continued(app)
+    assert later.checksum() == app.checksum()
+
+
+def test_a_hot_reload_brings_in_a_scene_that_was_broken_at_the_load():
+    app = started(CHEST)
+    write("level.toml", CHEST.replace("5", "6") + "[entities.bad]\nChest = { glod = 1 }")
+    with pytest.warns(EngineWarning):
+        later = continued(app)
+    edit("glod", "gold")
+    reload_scenes(later.world)
+    assert get(later, "chest", Chest).gold == 6
+
+
+def test_a_patch_that_the_played_world_refuses_is_undone():
+    app = started(YARD)
+    app.step(1)
+    edit("RigidBody = {}", "RigidBody = { mass = -1 }")
+    with pytest.warns(EngineWarning, match="mass must be above 0"):
+        later = continued(app)
+    app.step(5)
+    later.step(5)
+    assert later.checksum() == app.checksum()
+
+
+def test_a_damaged_copy_of_the_scene_warns():
+    started(CHEST).save_game(SLOT)
+    with editing_save(SLOT) as (document, _):
+        dict(document["states"])["origins"][1][2]["texts"][2]["packed"] = ["bytes", 0]
+    with pytest.warns(EngineWarning, match="copy of it is damaged"):
+        assert get(continued(), "chest", Chest).gold == 5
+
+
+def test_a_save_cannot_name_a_scene_outside_the_game(monkeypatch):
+    outside = Path(write("private/notes.toml", KEY)).absolute()
+    Path("a/b/c").mkdir(parents=True)
+    monkeypatch.chdir("a/b/c")
+    started(CHEST).save_game(SLOT)
+    with editing_save(SLOT) as (document, _):
+        origin = dict(document["states"])["origins"][1][2]
+        origin["file"] = ["file", {"current": f"../../../private/{outside.name}"}]
+        origin["sources"] = ["tuple", origin["file"]]
+    assert names(continued()) == {"chest"}
+
+
+def test_an_update_in_another_folder_is_followed_though_it_lacks_the_old_files():
+    write("old/a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    write("old/rock.toml", '[entities.root]\nMesh = { model = "a.obj" }')
+    app = game()
+    app.load_scene(write("old/level.toml", '[entities.rock]\nprefab = "rock.toml"'))
+    app.save_game(SLOT)
+    shutil.rmtree("old")
+    later = game()
+    later.load_scene(write("new/level.toml", '[entities.rock]\nMesh = { model = "sphere" }'))
+    later.load_game(SLOT)
+    assert get(later, "rock", Mesh).model == "sphere"
+
+
+def test_a_migration_renames_the_old_scene_too():
+    @dataclass
+    class Purse:
+        coins: int = 0
+
+    app = App()
+    app.world.register(Purse)
+    app.load_scene(write("level.toml", "[entities.chest]\nPurse = { coins = 5 }"))
+    app.save_game(SLOT)
+    write("level.toml", CHEST.replace("5", "6"))
+    later = App(version=2)
+    later.world.register(Chest)
+    later.saves.migration(2)(lambda save: (save.rename("Purse", "Chest"), save.rename("Chest.coins", "gold")))
+    later.load_game(SLOT)
+    assert get(later, "chest", Chest).gold == 6
+
+
+def test_a_followed_scene_can_be_saved_unchanged():
+    app = started(CHEST)
+    write("level.toml", CHEST + KEY)
+    continued(app).save_scene("level.toml")
+    assert Path("level.toml").read_text() == CHEST + KEY
+
+
+def test_a_recording_replays_the_state_that_it_holds_whatever_the_file_says():
+    app = started(CHEST)
+    app.step(1)
+    app.record("run.rec")
+    app.step(3)
+    app.record(None)
+    later = started(CHEST)
+    edit("5", "6")
+    later.step(later.replay("run.rec"))
+    assert later.checksum() == app.checksum()
+
+
+def test_a_rewind_after_a_load_keeps_the_patch():
+    app = started(CHEST)
+    app.save_game(SLOT)
+    write("level.toml", CHEST + KEY)
+    app.keep_history()
+    app.load_game(SLOT)
+    app.step(10)
+    app.rewind(10)
+    assert names(app) == {"chest", "key"}
+
+
+def test_a_load_from_a_system_follows():
+    app = started(CHEST)
+    app.save_game(SLOT)
+    write("level.toml", KEY)
+    app.add_system(lambda world, dt: app.load_game(SLOT))
+    app.step(1)
+    assert names(app) == {"key"}
+
+
+def test_gained_entities_get_the_next_ids_in_the_files_order():
+    app = started(CHEST)
+    last = app.world.spawn()
+    write("level.toml", KEY + CHEST + "[entities.map]")
+    later = continued(app)
+    assert [later.world.find(name) for name in ("key", "map")] == [last + 1, last + 2]
+
+
+# Values
+
+
+def test_what_a_constructor_works_out_follows_unless_play_changed_it():
+    app = started("[entities.a]\nGuard = { most = 5 }\n[entities.b]\nGuard = { most = 5 }")
+    get(app, "b", Guard).health = 2
+    edit("5", "9")
+    later = continued(app)
+    assert [get(later, name, Guard).health for name in "ab"] == [9, 2]
+
+
+def test_resources_and_settings_follow_field_by_field():
+    app = started(f"bloom = 0.1\nexposure = 2\n{CHEST}")
+    app.world.resource(Environment).exposure = 3
+    write("level.toml", f"bloom = 0.7\nexposure = 4\n[resources]\nPhysics.gravity = [0, -2, 0]\n{CHEST}")
+    world = continued(app).world
+    assert (world.resource(Environment).bloom, world.resource(Environment).exposure) == (0.7, 3)
+    close(world.resource(Physics).gravity, (0, -2, 0))
+
+
+def test_a_reference_follows_to_a_gained_entity():
+    app = started(CHEST + '[entities.lever]\nLever = { opens = "chest" }\n')
+    edit('"chest" }\n', '"key" }\n' + KEY)
+    later = continued(app)
+    assert get(later, "lever", Lever).opens == later.world.find("key")
+
+
+def test_a_scene_may_refer_to_what_play_has_despawned_in_another():
+    app = started(CHEST + KEY)
+    app.load_scene(write("wing.toml", '[entities.lever]\nLever = { opens = "chest" }\nChest = { gold = 1 }'))
+    app.world.despawn(app.world.find("chest"))
+    edit("1", "2", "wing.toml")
+    assert get(continued(app), "lever", Chest).gold == 2
+
+
+def test_an_entity_may_move_to_an_earlier_scene():
+    app = started(CHEST)
+    app.load_scene(write("wing.toml", KEY + "[entities.map]"))
+    write("level.toml", CHEST + KEY)
+    edit(KEY, "", "wing.toml")
+    assert names(continued(app)) == {"chest", "key", "map"}
+
+
+def test_each_load_of_a_scene_follows():
+    app = started('[entities."#1"]\nChest = { gold = 5 }')
+    app.load_scene("level.toml")
+    edit("5", "6")
+    assert [chest.gold for _, (chest,) in continued(app).world.query(Chest)] == [6, 6]
+
+
+def test_a_scene_that_was_cleared_away_gains_nothing():
+    app = started(CHEST)
+    app.world.clear()
+    write("level.toml", CHEST + KEY)
+    assert not names(continued(app))
+
+
+def test_a_gained_entity_whose_name_is_taken_is_there_without_it():
+    app = started(CHEST)
+    mine = app.world.spawn(name="key")
+    write("level.toml", CHEST + KEY)
+    with pytest.warns(EngineWarning, match="named 'key' already"):
+        later = continued(app)
+    assert (later.world.find("key"), later.world.count(Chest)) == (mine, 2)
+
+
+# Prefabs
+
+LAMP = """[entities.root]
+Mesh = { model = "cube" }
+[entities.bulb]
+Transform = { position = [0, 1, 0] }
+PointLight = { intensity = 4 }
+"""
+STREET = '[entities.lamp]\nprefab = "lamp.toml"\nTransform = { position = [3, 0, 0] }\n' + CHEST
+
+
+def test_an_edited_prefab_reaches_an_unedited_scene():
+    app = started(STREET, lamp=LAMP)
+    write("lamp.toml", LAMP.replace("4", "8") + "[entities.shade]")
+    later = continued(app)
+    assert get(later, "lamp/bulb", PointLight).intensity == 8
+    assert later.world.parent_of(later.world.find("lamp/shade")) == later.world.find("lamp")
+
+
+def test_a_spawned_prefab_follows_in_all_but_what_code_gave_it():
+    app = started(CHEST, lamp=LAMP)
+    overrides = {"bulb": {"PointLight": {"intensity": 4}}}
+    spawn_prefab(app.world, "lamp.toml", Mesh("cube"), name="own", overrides=overrides)
+    spawn_prefab(app.world, "lamp.toml", name="plain")
+    spawn_prefab(app.world, "lamp.toml", name="dark", overrides={"bulb": False})
+    for intensity in (8, 9):
+        write("lamp.toml", LAMP.replace("4", str(intensity)).replace("cube", "sphere"))
+        app = continued(app)
+        assert [get(app, f"{name}/bulb", PointLight).intensity for name in ("own", "plain")] == [4, intensity]
+        assert [get(app, name, Mesh).model for name in ("own", "plain")] == ["cube", "sphere"]
+        assert "dark/bulb" not in names(app)
+
+
+def test_a_prefab_that_was_spawned_and_saved_into_the_scene_gains_a_part_once():
+    app = started(CHEST, lamp=LAMP)
+    spawn_prefab(app.world, "lamp.toml", name="lamp")
+    app.save_scene("level.toml")
+    write("lamp.toml", LAMP + "[entities.shade]")
+    assert len(continued(app).world) == 4
+
+
+def test_a_save_holds_a_prefabs_text_once():
+    app = started(CHEST, lamp=LAMP)
+    for _ in range(5):
+        spawn_prefab(app.world, "lamp.toml")
+    app.save_game(SLOT)
+    with zipfile.ZipFile(SLOT) as archive:
+        assert archive.read("state.json").count(b'"packed"') == 2
+
+
+def test_a_renamed_part_keeps_its_id_and_what_play_did():
+    app = started(STREET, lamp=LAMP)
+    get(app, "lamp/bulb", PointLight).intensity = 1
+    edit("[entities.bulb]", '[entities.glass]\nformerly = ["bulb"]', "lamp.toml")
+    later = continued(app)
+    assert later.world.find("lamp/glass") == app.world.find("lamp/bulb")
+    assert get(later, "lamp/glass", PointLight).intensity == 1
+
+
+def test_a_despawned_instance_gains_no_part_in_this_patch_or_the_next():
+    app = started(STREET, lamp=LAMP)
+    app.world.despawn(app.world.find("lamp"))
+    for parts in ("[entities.shade]", "[entities.shade]\nChest = {}"):
+        write("lamp.toml", LAMP + parts)
+        app = continued(app)
+        assert names(app) == {"chest"}
+
+
+# Hierarchies
+
+
+def test_a_lost_entity_that_play_moved_keeps_its_children():
+    app = started(STREET, lamp=LAMP)
+    get(app, "lamp", Transform).position = (9, 0, 0)
+    write("level.toml", CHEST)
+    assert names(continued(app)) == {"chest", "lamp", "lamp/bulb"}
+
+
+def test_a_changed_child_outlives_its_lost_parent_in_the_same_place():
+    app = started(STREET, lamp=LAMP)
+    get(app, "lamp/bulb", PointLight).intensity = 1
+    write("level.toml", CHEST)
+    later = continued(app)
+    assert names(later) == {"chest", "lamp/bulb"}
+    close(where(later, "lamp/bulb"), (3, 1, 0))
+
+
+def test_a_lost_entity_stays_if_play_gave_it_a_child():
+    app = started(STREET, lamp=LAMP)
+    app.world.spawn(name="moth", parent=app.world.find("lamp"))
+    write("level.toml", CHEST)
+    assert names(continued(app)) == {"chest", "lamp", "lamp/bulb", "moth"}
+
+
+PAIR = """[entities.shelf]
+Transform = { position = [10, 0, 0] }
+[entities.jar]
+Transform = { position = [1, 0, 0] }
+"""
+
+
+@pytest.mark.parametrize(("played", "expected"), [(1, 11), (5, 5)])
+def test_a_new_parent_moves_only_what_play_has_not(played, expected):
+    app = started(PAIR)
+    get(app, "jar", Transform).position = (played, 0, 0)
+    write("level.toml", PAIR + 'parent = "shelf"')
+    later = continued(app)
+    assert later.world.parent_of(later.world.find("jar")) == later.world.find("shelf")
+    close(where(later, "jar"), (expected, 0, 0))
+
+
+def test_a_new_parent_that_would_make_a_cycle_is_passed_over():
+    app = started(PAIR)
+    app.world.set_parent(app.world.find("shelf"), app.world.find("jar"))
+    write("level.toml", PAIR + 'parent = "shelf"')
+    assert continued(app).checksum() == app.checksum()
+
+
+# Physics and navigation
+
+YARD = """[entities.floor]
+Transform = { position = [0, -0.5, 0] }
+Collider = { shape = "box", size = [20, 1, 20] }
+[entities.table]
+Transform = { position = [0, 0.5, 0] }
+Collider = { shape = "box", size = [2, 1, 2] }
+[entities.crate]
+Transform = { position = [0, 1.6, 0] }
+Collider = { shape = "box" }
+RigidBody = {}
+"""
+
+
+def settled(text=YARD):
+    app = started(text)
+    app.step(180)
+    return app
+
+
+def test_a_body_that_only_settled_moves_with_the_file():
+    app = settled()
+    edit("[0, 1.6, 0]", "[5, 0.5, 0]")
+    later = continued(app)
+    later.step(10)
+    close(where(later, "crate"), (5, 0.5, 0), 0.02)
+
+
+def test_a_body_that_was_pushed_stays_where_it_is():
+    app = settled()
+    get(app, "crate", RigidBody).apply_impulse((2, 0, 0))
+    app.step(60)
+    edit("[0, 1.6, 0]", "[5, 0.5, 0]")
+    close(where(continued(app), "crate"), where(app, "crate"))
+
+
+@pytest.mark.parametrize("body", ["", 'RigidBody = { kind = "fixed" }\n'])
+@pytest.mark.parametrize("patch", [("[0, 0.5, 0]", "[6, 0.5, 0]"), ("size = [2, 1, 2]", "sensor = true")])
+def test_a_sleeping_body_falls_when_the_patch_takes_its_support(patch, body):
+    app = settled(YARD.replace("[entities.crate]", body + "[entities.crate]"))
+    edit(*patch)
+    later = continued(app)
+    later.step(60)
+    close(where(later, "crate"), (0, 0.5, 0), 0.02)
+
+
+def test_a_sleeping_body_falls_when_its_support_is_lost():
+    app = settled()
+    write("level.toml", YARD[: YARD.index("[entities.table]")] + YARD[YARD.index("[entities.crate]") :])
+    later = continued(app)
+    later.step(60)
+    close(where(later, "crate"), (0, 0.5, 0), 0.02)
+
+
+def test_a_door_and_its_hinge_move_together():
+    door = """[entities.door]
+Transform = { position = [5.5, 3, 0] }
+Collider = { shape = "box" }
+RigidBody = {}
+[entities.hinge]
+Transform = { position = [5, 3, 0] }
+Joint = { kind = "hinge", a = "door" }
+"""
+    app = settled(door)
+    edit("3, 0]", "3, 4]")
+    later = continued(app)
+    later.step(30)
+    close(where(later, "door"), (5.5, 3, 4), 0.02)
+
+
+@pytest.mark.parametrize(
+    "thing",
+    [
+        'Collider = { shape = "box" }\nRigidBody = {}',
+        "FirstPerson = {}",
+        "ThirdPerson = {}",
+        'Mesh = { model = "cube", color = [0.1, 0.2, 0.3], material = { roughness = 0.3 } }',
+        'Camera = {}\nBoom = { target = "table" }',
+    ],
+)
+def test_what_the_engine_does_by_itself_is_not_play(thing):
+    height = 0.7 if "RigidBody" in thing else 0.2
+    app = started(f"{YARD}[entities.thing]\nTransform = {{ position = [5, {height}, 5] }}\n{thing}")
+    app.step(90)
+    write("level.toml", YARD)
+    assert names(continued(app)) == {"floor", "table", "crate"}
+
+
+def test_the_navmesh_is_baked_again():
+    app = started("[resources]\nNavigation = {}\n" + YARD)
+    app.step(1)
+    assert len(find_path(app.world, (-5, 0, 5), (5, 0, 5))) == 2
+    edit("size = [2, 1, 2]", "size = [2, 1, 14]")
+    assert len(find_path(continued(app).world, (-5, 0, 5), (5, 0, 5))) > 2
