@@ -528,3 +528,19 @@ def test_a_new_model_gets_new_limbs(app, world, other_character):
     app.step()
     assert "shin.l" in limbs(world)
     assert "torso" not in limbs(world)
+
+
+@pytest.mark.parametrize("is_getting_up", [False, True])
+def test_a_socket_holds_on_when_the_model_of_a_fallen_figure_changes(
+    app, world, other_character, is_getting_up
+):
+    figure = other_character("knight")
+    sword = world.spawn(Socket("hand.r"), parent=figure)
+    world.add(figure, Ragdoll())
+    app.step(3)
+    if is_getting_up:
+        world.remove(figure, Ragdoll)
+        app.step(3)
+    world.get(figure, Mesh).model = FIGURE
+    app.step(2)
+    close(place(world, sword), joint(world, figure, "hand.r"), 0.02)

@@ -110,7 +110,10 @@ def _override_inputs(world: World, rows: Array, batch: RigBatch, alpha: float) -
     ):
         override = world.get(entity, PoseOverride)
         joints = batch.rig.joint_nodes(tuple(override.joints))
-        if (joints < 0).any() or math.isnan(override.weight):
+        lacks_a_joint = (joints < 0).any()
+        if lacks_a_joint and override.lenient:
+            continue
+        if lacks_a_joint or math.isnan(override.weight):
             with errors_naming(world, rows[position]):
                 require(not math.isnan(override.weight), "PoseOverride.weight is from 0 to 1, not nan")
                 for name in override.joints:

@@ -33,6 +33,8 @@ class PoseOverride(Checked):
     """The joints' names."""
     weight: float = 1.0
     """How much it counts, from 0 to 1. Each joint is blended relative to its parent, so limbs stay whole."""
+    lenient: bool = False
+    """Whether it does nothing, rather than raise, while the model lacks one of `joints`, as after a swap."""
     _places: np.ndarray = field(default_factory=_no_places, init=False, repr=False)
     # These two are as the last tick found them. Frames blend from there.
     _places_before: np.ndarray = field(default_factory=_no_places, init=False, repr=False)

@@ -157,7 +157,8 @@ def _start_fall(world: World, figure: int, ragdoll: Ragdoll, dt: float) -> None:
     )
     _remove_if_there(world, figure, RagdollFade)
     world.add(figure, fall)
-    world.add(figure, PoseOverride(skeleton.names))
+    # The model may change, and be posed, before the next physics step can fit the limbs to it.
+    world.add(figure, PoseOverride(skeleton.names, lenient=True))
 
 
 def _model_of(mesh: Mesh) -> Model:
