@@ -10,6 +10,7 @@ import pytest
 from save_files import editing_save, forget_scene_texts
 
 from engine import (
+    Animator,
     App,
     ColumnComponent,
     EngineWarning,
@@ -24,7 +25,7 @@ from engine import (
     spawn_prefab,
 )
 from engine.persistence.scenes.reload import reload_scenes
-from support import close, write
+from support import ROOT, close, write
 
 SLOT = "slot.save"
 
@@ -311,6 +312,20 @@ def test_a_recording_replays_the_state_that_it_holds_whatever_the_file_says():
     edit("5", "6")
     later.step(later.replay("run.rec"))
     assert later.checksum() == app.checksum()
+
+
+def test_a_recording_of_a_load_replays_the_same_after_the_next_patch():
+    started(CHEST).save_game(SLOT)
+    edit("5", "6")
+    app = game()
+    app.record("run.rec")
+    app.load_game(SLOT)
+    app.step(3)
+    app.record(None)
+    edit("6", "7")
+    later = game()
+    later.step(later.replay("run.rec"))
+    assert get(later, "chest", Chest).gold == 6
 
 
 def test_a_rewind_after_a_load_keeps_the_patch():
@@ -612,6 +627,27 @@ def test_what_the_engine_does_by_itself_is_not_play(thing):
     app.step(90)
     write("level.toml", YARD)
     assert names(continued(app)) == {"floor", "table", "crate"}
+
+
+def test_a_wheel_is_mounted_where_the_file_has_moved_it():
+    car = '[entities.car]\nTransform = { position = [6, 0.7, 6] }\nCollider.shape = "box"\nVehicle = {}\n'
+    for number, (x, z) in enumerate([(-0.8, -1), (0.8, -1), (-0.8, 1), (0.8, 1)]):
+        car += f'[entities.wheel{number}]\nparent = "car"\nWheel = {{}}\n'
+        car += f"Transform.position = [{x}, -0.4, {z}]\n"
+    app = settled(YARD + car)
+    edit("[0.8, -0.4, 1]", "[1.2, -0.4, 1]")
+    later = continued(app)
+    later.step(5)
+    close(get(later, "wheel3", Transform).position[0], 1.2)
+
+
+def test_a_lost_figure_that_only_idled_is_gone():
+    shutil.copy(ROOT / "assets/figure.glb", ".")
+    app = started(CHEST + '[entities.idler]\nMesh.model = "figure.glb"\nAnimator.clip = "Idle"')
+    app.step(5)
+    assert get(app, "idler", Animator).time > 0
+    write("level.toml", CHEST)
+    assert names(continued(app)) == {"chest"}
 
 
 def test_the_navmesh_is_baked_again():

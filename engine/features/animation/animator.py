@@ -154,6 +154,10 @@ class Animator(Playback):
     root_motion: bool = False
     """Whether the clip's travel over the ground moves the entity."""
 
+    def __settled_fields__(self, placed: Transform, pose: Transform) -> list[tuple[type, str]]:
+        """A clip that loops runs on by itself, so a load doesn't count its time as changed by play."""
+        return [(Animator, "time")] if self.loop else []
+
     def morph(self, name: str, weight: float | None) -> None:
         """Set one morph target's weight. None gives it back to the clip."""
         weights = dict(self.morphs)

@@ -72,6 +72,13 @@ class Wheel(Spatial, ColumnComponent):
     # The angle by which it has rolled.
     _spin: float = 0.0
 
+    def __follow_pose__(self, pose: Transform, fields: set[str]) -> None:
+        """A load has given its Transform these fields from an edited scene, so it is mounted there."""
+        if "position" in fields:
+            self._mount = pose.position
+        if "rotation" in fields:
+            self._rest = pose.rotation
+
 
 def wheel_pose_to_save(world: World, entity: int, transform: Transform) -> Transform:
     """A scene holds a wheel as it was mounted, however it has since steered, spun and bounced."""

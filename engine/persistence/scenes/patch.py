@@ -1,4 +1,13 @@
-"""Making the edits that lie between two plans of a scene, wherever play has not had its own way."""
+"""Making the edits that lie between two plans of a scene, wherever play has not had its own way.
+
+The engine's components take part through three optional members:
+
+| member | for |
+| --- | --- |
+| `__settled_fields__(placed, pose)` | fields that have changed by themselves, which `played` passes over |
+| `__follow_pose__(pose, fields)` | a component that keeps its own copy of its entity's pose |
+| `__anchored__` | a component that takes hold of other entities as they stand when it is added |
+"""
 
 import copy
 from collections.abc import Iterable, Mapping
@@ -192,6 +201,9 @@ class EntityPatch:
             edits.pop(Transform, None)
         if edits.get(Transform):
             self._moved.add(entity)
+            for component in played.live.values():
+                if hasattr(component, "__follow_pose__"):
+                    component.__follow_pose__(wanted[Transform], edits[Transform])
         for cls, names in edits.items():
             updated = _with_fields(played.live[cls], wanted[cls], names)
             if updated is not played.live[cls]:
