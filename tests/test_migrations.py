@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from engine import (
+    Agent,
     App,
     Character,
     EngineError,
@@ -19,6 +20,7 @@ from engine import (
     Joint,
     PointLight,
     RigidBody,
+    Transform,
     spawn_prefab,
     tween,
 )
@@ -226,3 +228,11 @@ def test_a_save_is_the_same_after_a_rename(app, world, monkeypatch, table, line,
     component(world, "free", RigidBody).apply_force((1, 2, 3))
     save_under_old_names(app, old_names)
     assert state_after_loading(app, "old.save") == state_after_loading(app, "new.save")
+
+
+def test_a_save_from_before_agents_had_sizes_walks_as_it_did(app, world):
+    """The engine that wrote it took this giant through a door 1.2 m wide, and to this place."""
+    app.load_game(DATA / "one_size.save")
+    app.step(100)
+    _, (transform, _) = next(iter(world.query(Transform, Agent)))
+    close(transform.position, (1.130362224536745, 0, 0.555723399874213), 1e-9)

@@ -25,7 +25,7 @@ from engine import (
     nearest_walkable,
     random_walkable,
 )
-from support import DATA, close, stage, write
+from support import close, stage, write
 from town import box, floor, house, wall_with_door
 
 RAT = {"radius": 0.15, "height": 0.25}
@@ -279,13 +279,6 @@ def test_with_one_size_a_giant_takes_the_usual_door(app, world):
     three_doors(world)
     world.resource(Navigation).one_size = True
     close(door_taken(walk(app, GIANT)), 0, 0.3)
-
-
-def test_a_save_from_before_there_were_sizes_walks_as_it_did(app, world):
-    """The engine that wrote it took this giant through a door 1.2 m wide, and to this place."""
-    app.load_game(DATA / "one_size.save")
-    app.step(100)
-    close(positions(world)[0], (1.130362224536745, 0, 0.555723399874213), 1e-9)
 
 
 def test_a_scenes_giant_keeps_its_distance(app, world):
