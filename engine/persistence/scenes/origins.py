@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
@@ -210,7 +210,7 @@ class OriginTracker:
             checksum=_checksum(plan.files.opened[path].text) if path else _NO_CHECKSUM,
             texts=self._packed(texts) if texts and is_followed else None,
             outside=plan.outside_references or None,
-            from_code=from_code or None,
+            from_code=_shared(tuple(from_code.items())) if from_code else None,
         )
         if replacing:
             self.origins[self.origins.index(replacing)] = origin
@@ -241,6 +241,12 @@ class OriginTracker:
                 remaining.append(origin)
         self.origins = remaining
         self._prune_count = max(_FIRST_PRUNE_COUNT, 2 * len(remaining))
+
+
+@lru_cache(maxsize=256)
+def _shared(items: tuple[tuple[str, tuple[str, ...]], ...]) -> dict[str, tuple[str, ...]]:
+    """One dict for all the prefabs that were spawned alike, which a save then writes only once."""
+    return dict(items)
 
 
 def _is_edited(origin: Origin) -> bool:
