@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from animated import joint
 
-from engine import Animator, App, EngineError, Mesh, spawn_prefab
+from engine import Animator, App, EngineError, Mesh, Transform, spawn_prefab
 from support import ROOT, close
 
 SCENE = """
@@ -114,3 +114,13 @@ def test_a_saved_scene_shows_what_an_edited_instance_does(app, model, tmp_path, 
 def test_an_instance_that_hides_nodes_is_one_mesh_with_no_animator(app, model, tmp_path):
     from_scene(app, model, tmp_path, SCENE.replace('Animator.clip = "Walk"', 'Mesh.hide = "head"'))
     assert shown_models(app.world) == [("hero", "figure.glb", ("head",))]
+
+
+def test_a_move_of_a_node_that_is_named_root_is_saved(app, world, model, tmp_path):
+    from_scene(app, model, tmp_path, '[entities.hero]\nprefab = "figure.glb"\nTransform.position = [1, 0, 0]')
+    world.get(world.find("hero/root"), Transform).position = (0, 5, 0)
+    app.save_scene(tmp_path / "level.toml")
+    loaded = App()
+    loaded.load_scene(tmp_path / "level.toml")
+    close(loaded.world.world_matrix(loaded.world.find("hero"))[3, :3], (1, 0, 0))
+    close(loaded.world.world_matrix(loaded.world.find("hero/root"))[3, :3], (1, 5, 0))

@@ -10,6 +10,8 @@ from engine.persistence.scenes.toml import TomlTable
 
 ROOT = "root"
 """A prefab's entity of this name is the entity that places it."""
+ROOT_NODE = "/root"
+"""What `overrides` calls a model's node that is named "root", since that word alone means the instance."""
 UNNAMED = "#"
 """An entity whose key starts with this gets no name in the world, and nor do its parts."""
 GONE = "#gone"
@@ -24,7 +26,17 @@ def full_key(scope: str, name: str) -> str:
     """The key of a prefab's entity. `scope` is its instance's key, or empty for the scene's own entities."""
     if not scope:
         return name
+    if name == ROOT_NODE:
+        return f"{scope}/{ROOT}"
     return scope if name == ROOT else f"{scope}/{name}"
+
+
+def part_name(instance: str, key: str) -> str:
+    """What an instance's `overrides` call the entity with this key. It undoes `full_key`."""
+    if key == instance:
+        return ROOT
+    name = key.removeprefix(f"{instance}/")
+    return ROOT_NODE if name == ROOT else name
 
 
 def current_key(key: str, renamed: Mapping[str, str]) -> str:
@@ -43,7 +55,7 @@ def with_current_parts(instance: str, overrides: TomlTable, renamed: Mapping[str
     updated = {}
     for part, table in overrides.items():
         key = current_key(full_key(instance, part), renamed)
-        current_part = ROOT if key == instance else key.removeprefix(f"{instance}/")
+        current_part = part_name(instance, key)
         if current_part in overrides:  # a part that is overridden under both names keeps both tables
             updated[part] = table
         else:

@@ -11,7 +11,7 @@ from engine.ecs.reflect.shapes import Shape
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.scenes.derived import DerivedState
-from engine.persistence.scenes.entity_keys import ROOT, with_current_parts
+from engine.persistence.scenes.entity_keys import ROOT, full_key, part_name, with_current_parts
 from engine.persistence.scenes.expand import RESERVED_KEYS
 from engine.persistence.scenes.plan import PlannedEntity, ScenePlan
 from engine.persistence.scenes.selection import EntitiesToSave, PrefabInstance
@@ -107,7 +107,7 @@ class EntityTables:
         old_overrides = with_current_parts(root_key, as_written or {}, self._loaded.expansion.renamed)
         overrides = {}
         for part, old in old_overrides.items():
-            if part == ROOT or f"{root_key}/{part}" in to_save.bare_instances.entities:
+            if part == ROOT or full_key(root_key, part) in to_save.bare_instances.entities:
                 overrides[part] = old
 
         for part, entity in instance.parts.items():
@@ -141,8 +141,8 @@ class EntityTables:
     def _is_parent_removed(self, root_key: str, instance: PrefabInstance, part: str) -> bool:
         """Whether the prefab puts this part under another that the save leaves out."""
         expansion = self._to_save.bare_instances.expansion
-        parent_key = expansion.parent_key(expansion.descriptions[f"{root_key}/{part}"]) or ""
-        parent = instance.parts.get(parent_key.removeprefix(f"{root_key}/"))
+        parent_key = expansion.parent_key(expansion.descriptions[full_key(root_key, part)]) or ""
+        parent = instance.parts.get(part_name(root_key, parent_key))
         return parent is not None and not self._is_written_as_part(parent)
 
     # One entity's parent and components

@@ -10,7 +10,7 @@ from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.transient import Transient, transient_entities
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.persistence.scenes.entity_keys import GONE, UNNAMED, is_unnamed
+from engine.persistence.scenes.entity_keys import GONE, UNNAMED, full_key, is_unnamed, part_name
 from engine.persistence.scenes.load import add_instance
 from engine.persistence.scenes.models import implies_whole_model
 from engine.persistence.scenes.origins import Origin, OriginTracker
@@ -193,8 +193,8 @@ class EntitiesToSave:
             if model_key in expansion.placed_models:
                 self._match_joined_model(instance, key, model_key, origin, loaded_key)
         for part_key in part_keys:
-            part = part_key.removeprefix(f"{key}/")
-            entity = origin.entities.get(f"{loaded_key}/{part}")
+            part = part_name(key, part_key)
+            entity = origin.entities.get(full_key(loaded_key, part))
             if not entity:
                 continue
             instance.parts[part] = entity

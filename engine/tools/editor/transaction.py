@@ -17,7 +17,7 @@ from engine.errors import require
 from engine.maths import affine, quat, vec
 from engine.maths.vec import Array
 from engine.persistence.scenes.classes import resource_classes
-from engine.persistence.scenes.entity_keys import ROOT, current_key, full_key, with_current_parts
+from engine.persistence.scenes.entity_keys import ROOT, current_key, full_key, part_name, with_current_parts
 from engine.persistence.scenes.expand import WrittenValue
 from engine.persistence.scenes.scene_file import FORMAT
 from engine.persistence.scenes.toml import KeyPath, same_value
@@ -119,7 +119,7 @@ class Transaction:
         owner = self.preview.owners.get(key, key)
         if owner == key:
             return owner, ()
-        return owner, ("overrides", key.removeprefix(f"{owner}/"))
+        return owner, ("overrides", part_name(owner, key))
 
     def _table_of(self, owner: str) -> RawTable:
         """An owner's table, with its overrides under the names that its parts have now."""
