@@ -78,6 +78,25 @@ def test_a_socket_follows_a_change_of_its_joint(app, world):
     close(place(world, sword), (0, 1, 0))
 
 
+def test_a_socket_follows_a_change_of_its_parent(app, world):
+    straight, _ = animated_arm(world)
+    half_bent = world.spawn(Mesh(arm()), Animator("Bend", time=0.5, speed=0))
+    sword = world.spawn(Socket("hand"), parent=straight)
+    app.step(2)
+    world.set_parent(sword, half_bent)
+    app.step()
+    close(place(world, sword), bent(45), 1e-3)
+
+
+def test_a_socket_rides_on_the_reloaded_model(app, world):
+    entity, _ = animated_arm(world)
+    world.spawn(Socket("hand"), parent=entity)
+    app.step(2)
+    rewrite_arm(prefix="new_")
+    with pytest.raises(EngineError, match="has no node 'hand'"):
+        app.step()
+
+
 def test_interleaved_models_each_use_their_own_names(app, world):
     swords = []
     for k in range(6):

@@ -9,6 +9,7 @@ from animated import animated_arm, joint
 from engine import (
     Animator,
     App,
+    Camera,
     Character,
     Collider,
     EngineError,
@@ -27,7 +28,7 @@ from engine import (
     tween,
     world_bounds,
 )
-from support import ROOT, close, place
+from support import ROOT, calls_in_a_picture, close, place
 
 FIGURE = ROOT / "assets/figure.glb"
 CHARACTERS = ROOT.parent / "shared/animation/characters"
@@ -110,6 +111,27 @@ def test_half_a_weight_reaches_half_of_the_way(app, world):
     entity, _ = animated_arm(world, Reach("hand", world.spawn(Transform((0, 1, 0))), weight=0.5))
     app.step()
     close(joint(world, entity, "hand"), (0, 1.5, 0), 1e-6)
+
+
+def test_a_reach_with_no_weight_spares_a_picture_most_of_its_cost(app, world):
+    entity = figure(world, Transform((0, -1, -4)), clip="Walk")
+    world.spawn(Camera())
+    plain = calls_in_a_picture(app)
+    world.add(entity, Reach("hand.r", world.spawn(Transform((0.35, 0, -4))), weight=0))
+    app.step()
+    idle = calls_in_a_picture(app)
+    world.get(entity, Reach).weight = 1
+    assert idle - plain < (calls_in_a_picture(app) - plain) * 0.5
+
+
+def test_a_reach_that_had_no_weight_acts_as_soon_as_it_has_one(app, world):
+    target = world.spawn(Transform((0.35, 1.25, -0.3)))
+    entity = figure(world, Reach("hand.r", target, weight=0))
+    sword = world.spawn(Socket("hand.r"), parent=entity)
+    app.step(3)
+    world.get(entity, Reach).weight = 1
+    app.step()
+    close(place(world, sword), place(world, target), 1e-6)
 
 
 def test_a_reach_is_blended_between_ticks(app, world):

@@ -332,6 +332,13 @@ class RandomEdits:
         if entity := self._one(Animator):
             self.world.get(entity, Animator).play(self.random.choice(["Walk", "Run"]))
 
+    def edit_sockets_parent(self):
+        entity = self._one(Socket)
+        figure = self._one(Animator)
+        if entity and figure:
+            self.world.set_parent(entity, figure)
+        return entity, figure
+
     def edit_terrain_cell(self):
         if entity := self._one(Terrain):
             terrain = self.world.get(entity, Terrain)

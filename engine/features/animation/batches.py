@@ -1,6 +1,6 @@
 """Animated entities in groups that share a rig.
 
-The groups are found anew each time, by one kernel call, so no edit or reload can leave them stale.
+The groups are found by one kernel call. Whoever keeps them must look out for edits and reloads.
 """
 
 from typing import Annotated, NamedTuple, TypeAlias
@@ -67,6 +67,29 @@ def rig_batches(world: World, rows: Array) -> list[RigBatch]:
             raise named_error(world, rows[order[start]], error) from None
         batches.append(RigBatch(rig, order[start : start + count]))
     return batches
+
+
+def are_current(world: World, rows: Array, batches: list[RigBatch]) -> bool:
+    """Whether the batches that these rows once had still have the right rigs. A reload replaces a rig."""
+    return all(_rig_at(world, rows[indices[0]]) is rig for rig, indices in batches)
+
+
+def _rig_at(world: World, row: int) -> AnimationRig:
+    meshes = table_of(world, Mesh)
+    animators = table_of(world, Animator)
+    model = meshes.pools["model"].values[meshes["model"][meshes.slot_of[row]]]
+    clip_files = animators.pools["clip_files"].values[animators["clip_files"][animators.slot_of[row]]]
+    try:
+        return rig_of(model, clip_files)
+    except EngineError as error:
+        raise named_error(world, row, error) from None
+
+
+def model_batches(world: World, rows: Array) -> list[RigBatch]:
+    """As `rig_batches`, for rows that share a model. There are several only if their `clip_files` differ."""
+    if any(table_of(world, Animator).pools["clip_files"].values):
+        return rig_batches(world, rows)
+    return [RigBatch(_rig_at(world, rows[0]), np.arange(rows.size, dtype=np.int32))]
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from engine import Transform, World
-from engine.kernels import Array, entities_by_row, members, table_of
+from engine.kernels import Array, cached_columns, entities_by_row, members, table_of
 from engine.plugin import have_component, require
 
 from .batches import RigBatch
@@ -16,7 +16,7 @@ from .ik_kernel import FeetInputs, ReachInputs
 from .limbs import LIMB, Limbs, first_legs
 from .override_kernel import OverrideInputs
 from .overrides import PLACE_WIDTH, PoseOverride
-from .reach_limbs import character_rows, limbs_of
+from .reach_limbs import active_reaches, character_rows, limbs_of
 from .rig import AnimationRig
 
 _NO_INDICES = np.zeros(0, np.int32)
@@ -27,9 +27,12 @@ _NO_OVERRIDES = OverrideInputs(_NO_INDICES, np.zeros(0), _NO_INDICES, _NO_PLACES
 
 def has_corrections(world: World) -> bool:
     """Whether any entity's pose is corrected."""
-    return bool(
-        table_of(world, FeetOnGround).count or table_of(world, Reach).count or world.count(PoseOverride)
-    )
+    has_feet, has_reaches, has_overrides = cached_columns(world, _kinds_in_use)
+    return has_feet or has_overrides or (has_reaches and active_reaches(world).size > 0)
+
+
+def _kinds_in_use(world: World) -> tuple[bool, bool, bool]:
+    return world.count(FeetOnGround) > 0, world.count(Reach) > 0, world.count(PoseOverride) > 0
 
 
 def are_corrected(world: World, rows: Array) -> Array:
@@ -37,7 +40,7 @@ def are_corrected(world: World, rows: Array) -> Array:
     is_corrected: Array = table_of(world, FeetOnGround).slot_of.take(rows) != 0
     if table_of(world, Reach).count:
         has_reach = np.zeros(table_of(world, Transform).end, bool)
-        has_reach[character_rows(world, members(world, Reach).rows)] = True
+        has_reach[character_rows(world, active_reaches(world))] = True
         is_corrected |= has_reach.take(rows)
     if world.count(PoseOverride):
         is_corrected |= _have_overrides(world, rows)

@@ -2,21 +2,14 @@
 
 from engine import App, Transform, World
 from engine.kernels import table_of
-from engine.plugin import add_deformer, declare, declare_role, on_add, on_remove, on_scene_save
+from engine.plugin import add_deformer, declare, declare_role, on_add, on_remove, on_scene_save, timing
 
 from .animator import AnimationLayer, Animator, ClipEnded, ClipMarker
 from .deformer import animated_pose, animated_reach
 from .ik import FeetOnGround, Reach
 from .overrides import PoseOverride, remember_overrides
 from .prefabs import join_placed_models
-from .sockets import (
-    Socket,
-    inherit_offsets,
-    pin_drawn_sockets,
-    remember_offsets,
-    seat_sockets,
-    transform_for_scene,
-)
+from .sockets import Socket, inherit_offsets, pin, remember_offsets, seat, transform_for_scene
 from .turning import JointTurn
 
 
@@ -55,6 +48,23 @@ def animate(world: World, dt: float) -> None:
         seat_sockets(world, dt)
 
 
+def seat_sockets(world: World, dt: float) -> None:
+    """Put each Socket's entity at its joint."""
+    from .carriers import carried_sockets
+
+    seat(world, carried_sockets(world, alpha=1.0))
+
+
+def pin_drawn_sockets(world: World, dt: float) -> None:
+    """Have this frame show each Socket's entity at its joint.
+
+    Between ticks a joint moves along an arc, which the usual blend of two Transforms would cut across.
+    """
+    from .carriers import carried_sockets
+
+    pin(world, carried_sockets(world, timing(world).alpha))
+
+
 def place_limbs(world: World, dt: float) -> None:
     """Find the ground and the targets, once physics has moved the characters and before cameras follow."""
     has_sockets = table_of(world, Socket).count
@@ -67,8 +77,7 @@ def place_limbs(world: World, dt: float) -> None:
     if table_of(world, Reach).count:
         from .reaching import aim_reaches
 
-        aim_reaches(world, dt, is_tick=True)
-        if has_sockets:
+        if aim_reaches(world, dt, is_tick=True) and has_sockets:
             seat_sockets(world, dt)
 
 

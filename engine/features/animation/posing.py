@@ -8,30 +8,20 @@ from engine import Model, World
 from engine.kernels import Array, in_parallel, linear, table_of
 from engine.plugin import MeshPose, rest_matrices, skinned_mesh
 
-from .animator import AnimationLayer, Animator
-from .batches import RigBatch, rig_batches
-from .columns import playback_columns
+from .animator import Animator
+from .batches import RigBatch, model_batches
 from .corrected_kernel import NodeOutputs, pose_corrected
 from .corrections import are_corrected, corrected_reach, corrections_of, has_corrections
 from .errors import errors_naming, raise_unposable
 from .layout import AFFINE_WIDTH
 from .lookups import NamedJoints
-from .pose_kernel import (
-    AnimatorInputs,
-    LayerInputs,
-    PoseInputs,
-    SkinOutputs,
-    TurnInputs,
-    pose_named_joints,
-    pose_skins,
-)
-from .rig import AnimationRig, level_of_detail_rig
-from .turning import JointTurn, TurnColumns
+from .pose_kernel import SkinOutputs, pose_named_joints, pose_skins
+from .pose_tables import pose_inputs
+from .rig import level_of_detail_rig
 
 _ROWS_PER_NODE = 3
 """For sharing work among threads: posing one node costs about as much as this many ordinary rows."""
 _NO_INDICES = np.zeros(0, np.int32)
-_NO_WEIGHTS = np.zeros(0)
 _NO_MATRICES = np.zeros((0, AFFINE_WIDTH))
 _NO_NODES = NodeOutputs(_NO_INDICES, _NO_MATRICES)
 _NO_SKINS = SkinOutputs(_NO_INDICES, _NO_MATRICES, _NO_MATRICES, _NO_MATRICES)
@@ -46,14 +36,14 @@ def reach_of(world: World, rows: Array) -> float:
         for index in set(animators["morphs"][animators.slots(rows)].tolist()):
             for _, weight in pooled_morphs[index]:
                 morph_weight = max(morph_weight, abs(weight))
-    reach = max([batch.rig.reach.distance(morph_weight) for batch in rig_batches(world, rows)])
+    reach = max([batch.rig.reach.distance(morph_weight) for batch in model_batches(world, rows)])
     return corrected_reach(world, rows, reach) if has_corrections(world) else reach
 
 
 def pose_meshes(world: World, rows: Array, model: Model, alpha: float) -> MeshPose | None:
     """See `animated_pose`."""
     batches = []
-    for batch in rig_batches(world, rows):  # There are several only if their `clip_files` differ.
+    for batch in model_batches(world, rows):
         if batch.rig.model is model:
             batches.append(batch)
         elif rig := level_of_detail_rig(model, batch.rig):
@@ -85,7 +75,7 @@ def _pose_skins(world: World, rows: Array, batch: RigBatch, alpha: float, output
             raise_unposable(world, rig, rows[failed], with_turns=True)
         if not batch.indices.size:
             return
-    inputs = _pose_inputs(world, rows, batch, alpha, with_turns=True)
+    inputs = pose_inputs(world, rows, batch, alpha, with_turns=True)
 
     def pose_range(first: int, end: int) -> int:
         return pose_skins(first, end, inputs, rig.tree, rig.packed_clips, outputs, rig.scratch.arrays)
@@ -121,7 +111,7 @@ def _pose_corrected(
 ) -> int:
     """Returns the index of a row that can't be posed, or -1."""
     rig = batch.rig
-    inputs = _pose_inputs(world, rows, batch, alpha, with_turns=with_turns)
+    inputs = pose_inputs(world, rows, batch, alpha, with_turns=with_turns)
     corrections = corrections_of(world, rows, batch, alpha)
     tree = rig.whole_tree
 
@@ -168,7 +158,7 @@ def pose_joints(
             failed = _pose_corrected(
                 world, wanted.rows, corrected, alpha, _NO_SKINS, nodes, with_turns=with_turns
             )
-    inputs = _pose_inputs(world, wanted.rows, batch, alpha, with_turns=with_turns)
+    inputs = pose_inputs(world, wanted.rows, batch, alpha, with_turns=with_turns)
 
     def pose_range(first: int, end: int) -> int:
         return pose_named_joints(first, end, inputs, joints, wanted.names, matrices, rig.scratch.arrays)
@@ -182,35 +172,3 @@ def pose_joints(
                 rig.require_node(name)
         raise_unposable(world, rig, wanted.rows[failed], with_turns=with_turns)
     return joints
-
-
-def _pose_inputs(world: World, rows: Array, batch: RigBatch, alpha: float, *, with_turns: bool) -> PoseInputs:
-    animators = _animator_inputs(world, batch.rig)
-    layers = _layer_inputs(world, batch.rig, animators)
-    return PoseInputs(
-        rows, batch.indices, alpha, animators, layers, _turn_inputs(world, batch.rig, with_turns)
-    )
-
-
-def _animator_inputs(world: World, rig: AnimationRig) -> AnimatorInputs:
-    table = table_of(world, Animator)
-    overrides = rig.morph_overrides(tuple(table.pools["morphs"].values))
-    return AnimatorInputs(
-        table.slot_of, playback_columns(table), table["root_motion"], table["morphs"], overrides
-    )
-
-
-def _layer_inputs(world: World, rig: AnimationRig, animators: AnimatorInputs) -> LayerInputs:
-    table = table_of(world, AnimationLayer)
-    if not table.count:  # Nothing is read then, so any columns will do.
-        return LayerInputs(_NO_INDICES, animators.playback, _NO_WEIGHTS, _NO_INDICES, _NO_INDICES)
-    nodes = rig.joint_nodes(tuple(table.pools["joint"].values))
-    return LayerInputs(table.slot_of, playback_columns(table), table["weight"], table["joint"], nodes)
-
-
-def _turn_inputs(world: World, rig: AnimationRig, with_turns: bool) -> TurnInputs:
-    table = table_of(world, JointTurn)
-    columns = table.columns_as(TurnColumns)
-    if not (with_turns and table.count):
-        return TurnInputs(_NO_INDICES, columns, _NO_INDICES)
-    return TurnInputs(table.slot_of, columns, rig.joint_nodes(tuple(table.pools["joint"].values)))

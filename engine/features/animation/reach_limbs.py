@@ -8,7 +8,10 @@ import numpy as np
 from engine import EngineError, World
 from engine.kernels import (
     Array,
+    Ints,
     entities_by_row,
+    kernel,
+    members,
     parents_by_row,
     table_of,
 )
@@ -16,11 +19,29 @@ from engine.plugin import require
 
 from .animator import Animator
 from .errors import errors_naming
-from .ik import Reach
+from .ik import Reach, ReachColumns
 from .layout import MAX_CHAIN
 from .limbs import Limbs, joints_above
 from .lookups import UNKNOWN_JOINT
 from .rig import AnimationRig
+
+
+def active_reaches(world: World) -> Array:
+    """The rows of the Reaches that are new, or that may bend a limb in this tick or in its frames."""
+    table, _, rows, slots = members(world, Reach)
+    active = np.empty_like(rows)
+    return active[: _list_active(rows, slots, table.columns_as(ReachColumns), active)]
+
+
+@kernel
+def _list_active(rows: Ints, slots: Ints, columns: ReachColumns, active: Ints) -> int:
+    count = 0
+    for i, slot in enumerate(slots):
+        has_let_go = columns.pull[slot] == 0.0 and columns.pull_before[slot] == 0.0
+        if not (columns.is_aimed[slot] and has_let_go and columns.weight[slot] <= 0.0):
+            active[count] = rows[i]
+            count += 1
+    return count
 
 
 def character_rows(world: World, rows: Array) -> Array:

@@ -22,7 +22,7 @@ from .batches import rig_batches
 from .errors import errors_naming
 from .ik import Reach, ReachColumns
 from .ik_kernel import share_of
-from .reach_limbs import character_rows, limbs_of
+from .reach_limbs import active_reaches, character_rows, limbs_of
 from .sockets import Socket
 
 _HOLD_SECONDS = 0.15
@@ -40,7 +40,7 @@ class _Reaches(NamedTuple):
 
 
 def aim_reaches(world: World, dt: float, *, is_tick: bool) -> bool:
-    """Bring each goal up to date. Returns whether any has changed."""
+    """Bring each goal up to date. Returns whether that may have changed a pose."""
     table, _, rows, slots = members(world, Reach)
     columns = table.columns_as(ReachColumns)
     characters = character_rows(world, rows)
@@ -48,14 +48,16 @@ def aim_reaches(world: World, dt: float, *, is_tick: bool) -> bool:
     if is_orphan.any():
         with errors_naming(world, rows[is_orphan][0]):
             raise EngineError("a Reach needs an Animator, on its own entity or on its parent")
-    if is_tick:
+    is_active = active_reaches(world).size > 0
+    if is_tick and is_active:
         for batch in rig_batches(world, characters):
             limbs_of(world, batch.rig, slots[batch.indices])  # It raises for a field that makes no sense.
 
     # Transform's slots are its rows, so this makes a target with no Transform count as none.
     targets = table_of(world, Transform).slot_of.take(rows_of(world, columns.target.take(slots)))
     reaches = _Reaches(slots, characters, targets, table_of(world, Socket).slot_of)
-    return _aim(reaches, columns, poses_by_row(world), dt / _HOLD_SECONDS, is_tick)
+    has_changed = _aim(reaches, columns, poses_by_row(world), dt / _HOLD_SECONDS, is_tick)
+    return is_active and (is_tick or has_changed)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from engine import ColumnComponent, EngineError, Mesh, Transform, World
+from engine import ColumnComponent, Transform, World
 from engine.kernels import (
     Q4,
     V3,
@@ -13,27 +13,22 @@ from engine.kernels import (
     Array,
     Flags,
     FloatRows,
-    Floats,
     Ints,
     Poses,
     affine,
     kernel,
     local_affine,
-    members,
-    parents_by_row,
     poses_by_row,
     quat,
     rows_of,
     table_of,
     vec,
 )
-from engine.plugin import Spatial, numbers_kind, pin_drawn_poses, service, timing
+from engine.plugin import Spatial, numbers_kind, pin_drawn_poses, service
 
 from .layout import AFFINE_WIDTH, NODE_PARTS, NODE_WIDTH, NumbersField, affine_at
 
 _STATE_FIELDS = ("_seated", "_offset", "_placed", "_carrier")
-_AXES_WIDTH = 9
-"""A matrix has so many numbers before those of its origin."""
 
 
 class Socket(Spatial, ColumnComponent):
@@ -65,7 +60,7 @@ class _SocketColumns(NamedTuple):
     """The joint's matrix at that time."""
 
 
-class _CarriedSockets(NamedTuple):
+class CarriedSockets(NamedTuple):
     """The Sockets that have a parent."""
 
     rows: Ints
@@ -74,62 +69,20 @@ class _CarriedSockets(NamedTuple):
     """From each one's joint to its parent's space, without the joint's unit."""
 
 
-def seat_sockets(world: World, dt: float) -> None:
-    """Put each Socket's entity at its joint."""
-    carried = _carried_sockets(world, alpha=1.0)
+def seat(world: World, carried: CarriedSockets) -> None:
+    """Write the Transforms that put these Sockets' entities at their joints."""
     _seat(carried, table_of(world, Socket).columns_as(_SocketColumns), poses_by_row(world))
 
 
-def pin_drawn_sockets(world: World, dt: float) -> None:
-    """Have this frame show each Socket's entity at its joint.
-
-    Between ticks a joint moves along an arc, which the usual blend of two Transforms would cut across.
-    """
-    carried = _carried_sockets(world, timing(world).alpha)
+def pin(world: World, carried: CarriedSockets) -> None:
+    """As `seat`, for this frame's picture only."""
     poses = np.empty((carried.rows.size, NODE_WIDTH))
     _poses_on_joints(carried, table_of(world, Socket)["_offset"], poses)
     pin_drawn_poses(world, carried.rows, poses)
 
 
-def _carried_sockets(world: World, alpha: float) -> _CarriedSockets:
-    from .batches import rig_batches
-    from .posing import WantedJoints, pose_joints
-
-    sockets, _, rows, slots = members(world, Socket)
-    parents = parents_by_row(world).take(rows)
-    if np.count_nonzero(table_of(world, Mesh).slot_of.take(parents)) < parents.size:
-        has_parent = parents != 0
-        rows = rows[has_parent]
-        slots = slots[has_parent]
-        parents = parents[has_parent]
-        _require_meshes(world, rows, parents)
-
-    wanted = WantedJoints(parents, sockets["joint"].take(slots), tuple(sockets.pools["joint"].values), rows)
-    matrices = np.empty((rows.size, AFFINE_WIDTH))
-    for batch in rig_batches(world, parents):
-        joints = pose_joints(world, wanted, batch, alpha, matrices)
-        _divide_out_units(batch.indices, wanted.names, joints.units, matrices)
-    return _CarriedSockets(rows, slots, matrices)
-
-
-def _require_meshes(world: World, rows: Array, parents: Array) -> None:
-    from .errors import named_error
-
-    lacks_mesh = table_of(world, Mesh).slot_of.take(parents) == 0
-    if lacks_mesh.any():
-        error = EngineError("a Socket's parent needs the Mesh that has the joint")
-        raise named_error(world, rows[lacks_mesh][0], error)
-
-
 @kernel
-def _divide_out_units(indices: Ints, names: Ints, units: Floats, matrices: FloatRows) -> None:
-    for i in indices:
-        for k in range(_AXES_WIDTH):
-            matrices[i, k] /= units[names[i]]
-
-
-@kernel
-def _seat(carried: _CarriedSockets, sockets: _SocketColumns, poses: Poses) -> None:
+def _seat(carried: CarriedSockets, sockets: _SocketColumns, poses: Poses) -> None:
     for i, row in enumerate(carried.rows):
         slot = carried.slots[i]
         current = vec.load(poses.position, row), quat.load(poses.rotation, row), vec.load(poses.scale, row)
@@ -150,7 +103,7 @@ def _seat(carried: _CarriedSockets, sockets: _SocketColumns, poses: Poses) -> No
 
 
 @kernel
-def _poses_on_joints(carried: _CarriedSockets, offsets: FloatRows, out: FloatRows) -> None:
+def _poses_on_joints(carried: CarriedSockets, offsets: FloatRows, out: FloatRows) -> None:
     for i, slot in enumerate(carried.slots):
         _store_pose(out[i], _pose_on_joint(offsets[slot], affine.load(carried.joint_matrices, i)))
 
