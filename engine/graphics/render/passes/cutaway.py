@@ -13,7 +13,7 @@ from engine.compiler.runtime import kernel, with_width
 from engine.compiler.runtime.arrays import IntRows, Ints, Longs
 from engine.ecs.base_world import column_table
 from engine.ecs.extensions import timing
-from engine.ecs.hierarchy.placement import family_of
+from engine.ecs.hierarchy.placement import drawn_affine_of, family_of
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import parents_by_row, row_of
 from engine.ecs.world import World
@@ -23,13 +23,15 @@ from engine.graphics.components.mesh import Mesh, Sprite
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.instances import PLACED_WIDTH, SPARED
 from engine.graphics.render.sources.packing import InstanceRows
-from engine.maths.vec import Array
+from engine.maths import affine, vec
+from engine.maths.affine import Affine
+from engine.maths.vec import V3
 
 
 class _Figure(NamedTuple):
     """Where a target is."""
 
-    center: Array
+    center: V3
     half_height: float
 
 
@@ -104,24 +106,32 @@ def _cutaway_of(world: World, camera: int | None) -> tuple[Cutaway | None, float
 
 def _figure_of(world: World, target: int) -> _Figure:
     """It goes by the largest Mesh of the family, in its default pose, so a swinging sword doesn't move it."""
-    figure = _Figure(world.drawn_matrix(target)[3, :3], 0.0)
+    meshes = column_table(world, Mesh)
+    models = meshes.pools["model"].values
+    figure = None
     largest = 0.0
     for member in family_of(world, target):
-        if not world.has(member, Mesh):
-            continue
-        low, high = resolve_model(world.get(member, Mesh).model).bounds
-        matrix = world.drawn_matrix(member)
-        axes = matrix[:3, :3]
-        size = float(np.linalg.norm((high - low)[:, None] * axes, axis=1).sum())
-        if size > largest:
-            largest = size
-            middle = np.zeros(3).clip(low, high)  # What a figure holds out doesn't shift it sideways.
-            middle[1] = (low[1] + high[1]) / 2
-            box_center_y = (low + high) / 2 @ axes[:, 1] + matrix[3, 1]
-            center = middle @ axes + matrix[3, :3]
-            center[1] = box_center_y
-            figure = _Figure(center, float((high - low) @ np.abs(axes[:, 1])) / 2)
-    return figure
+        if slot := meshes.slot_of[row_of(world, member)]:
+            low, high = resolve_model(models[meshes["model"][slot]]).bounds.tolist()
+            size, center, half_height = _measure(tuple(low), tuple(high), drawn_affine_of(world, member))
+            if size > largest:
+                largest = size
+                figure = _Figure(center, half_height)
+    return figure or _Figure(drawn_affine_of(world, target)[3], 0.0)
+
+
+@kernel
+def _measure(low: V3, high: V3, matrix: Affine) -> tuple[float, V3, float]:
+    """The sum of a placed box's three sides, and the center and half height of the figure in it."""
+    x_axis, y_axis, z_axis, _ = matrix
+    width, height, depth = vec.sub(high, low)
+    size = width * vec.length(x_axis) + height * vec.length(y_axis) + depth * vec.length(z_axis)
+    half_height = (width * abs(x_axis[1]) + height * abs(y_axis[1]) + depth * abs(z_axis[1])) / 2
+    box_center = vec.lerp(low, high, 0.5)
+    # What a figure holds out doesn't shift it sideways.
+    middle = min(max(0.0, low[0]), high[0]), box_center[1], min(max(0.0, low[2]), high[2])
+    x, _, z = affine.transform_point(matrix, middle)
+    return size, (x, affine.transform_point(matrix, box_center)[1], z), half_height
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from engine.assets.library import LIBRARY
 from engine.assets.loading import resolve_texture
 from engine.assets.texture import Texture
+from engine.compiler.runtime import kernel
 from engine.compiler.runtime.signatures import ArrayType
 from engine.ecs.reflect.fields import fields_of
 from engine.graphics.canvas import GLYPH_LENGTH, Rgba, font_paths, font_pixels, typeface_in
@@ -168,13 +169,10 @@ class PackedItems:
         for index in compress(count(), map(ne, states, self._states)):
             self._pack(index, items[index])
         self._states = states
-        records = self.records
-        if has_other_owners or records["order"].tobytes() != self._orders.tobytes():
-            self._orders = records["order"].copy()
+        if has_other_owners or self.records["order"].tobytes() != self._orders.tobytes():
+            self._orders = self.records["order"].copy()
             self.order = np.lexsort((np.array(self._ranks), self._orders))
-        self.has_followers = bool(np.count_nonzero(records["follow"]))
-        self.can_shrink = self.has_followers and bool(np.count_nonzero(records["shrink_beyond"]))
-        self.can_hide = self.has_followers and bool(hides(records).any())
+        self.has_followers, self.can_shrink, self.can_hide = _survey_followers(self.records)
         self.styles = np.frombuffer(b"".join(self._style_bytes), np.float32).reshape(-1, STYLE_LENGTH)
         self.glyphs = np.frombuffer(b"".join(self._glyph_bytes), np.float32).reshape(-1, GLYPH_LENGTH)
         if self._changing_shapes:  # one that is no longer shown must be free to go
@@ -298,6 +296,20 @@ class PackedItems:
             wrap = (text.width or 0) * scale
             self._layouts[key] = typeface.lay_out(words, text.tab * scale, wrap, ALIGNS[text.align])
         return self._layouts[key]
+
+
+@kernel
+def _survey_followers(records: Items) -> tuple[bool, bool, bool]:
+    """Whether any item follows an entity, whether any of those shrinks, and whether any hides."""
+    has_followers = False
+    can_shrink = False
+    can_hide = False
+    for index in range(len(records)):
+        if records[index].follow:
+            has_followers = True
+            can_shrink |= records[index].shrink_beyond != 0.0
+            can_hide |= records[index].occluded_opacity < 1.0
+    return has_followers, can_shrink, can_hide
 
 
 def hides(records: Array) -> Array:

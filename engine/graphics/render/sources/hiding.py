@@ -5,19 +5,22 @@ shader drops the triangles whose bit is set.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.assets.model import Model
 from engine.assets.sections import sections_of, split_by_section
 from engine.assets.skinning import SkinnedPart
-from engine.compiler.runtime.arrays import distinct
+from engine.compiler.runtime import kernel, with_width
+from engine.compiler.runtime.arrays import Flags, Ints, Longs, distinct
 from engine.ecs.storage.column_table import ColumnTable
 from engine.ecs.tables import entities_by_row
 from engine.ecs.world import World
 from engine.graphics.components.mesh import require_hidden_nodes
-from engine.graphics.render.instances import BITS_PER_NUMBER
+from engine.graphics.render.instances import BITS_PER_NUMBER, EXTRA_WIDTH, HIDDEN_TEXEL
 from engine.graphics.render.sources.draw_key import ModelPart, VertexSections, draw_key
+from engine.graphics.render.sources.packing import InstanceRows
 from engine.maths.vec import Array
 
 _BITS_PER_TEXEL = 4 * BITS_PER_NUMBER
@@ -25,12 +28,26 @@ _NOTHING_HIDDEN = -1
 _UNKNOWN = -2
 
 
+class _HideColumns(NamedTuple):
+    """Those of Mesh."""
+
+    slot_of: Ints
+    row_of: Ints
+    models: Ints
+    hides: Ints
+
+
+def _hide_columns(meshes: ColumnTable) -> _HideColumns:
+    return _HideColumns(meshes.slot_of, meshes.row_of, meshes["model"], meshes["hide"])
+
+
 class HiddenSections:
     """The bits for each pair of a model and a value of `Mesh.hide`. It lasts until a pool changes."""
 
     def __init__(self, meshes: ColumnTable) -> None:
         self._names: list[tuple[str, ...]] = list(meshes.pools["hide"].values)
-        self._checked_pairs: set[int] = set()
+        self._is_checked = np.zeros(len(meshes.pools["model"].values) * len(self._names), bool)
+        """For each model in its pool, and then each of `_names`."""
         self._texels: dict[Model, Array] = {}
         """For each model, and each index in the pool, where its bits start."""
         self.bits: Array = np.zeros(0, np.float32)
@@ -38,26 +55,28 @@ class HiddenSections:
 
     def check_names(self, world: World, meshes: ColumnTable) -> None:
         """Raise if any Mesh, seen or not, hides a node that its model lacks."""
-        hides = meshes["hide"][: meshes.end]
-        slots = np.flatnonzero((hides != 0) & (meshes.row_of[: meshes.end] != 0))
-        pairs = meshes["model"][slots].astype(np.int64) * len(self._names) + hides[slots]
-        for pair in distinct(pairs).tolist():
-            if pair not in self._checked_pairs:
-                row = meshes.row_of[slots[pairs == pair][0]]
-                require_hidden_nodes(world, entities_by_row(world).item(row))
-                self._checked_pairs.add(pair)
+        columns = meshes.cached(_hide_columns)
+        slot = 0
+        while slot := _next_unchecked(slot + 1, meshes.end, columns, len(self._names), self._is_checked):
+            require_hidden_nodes(world, entities_by_row(world).item(columns.row_of[slot]))
+            self._is_checked[_pair_at(columns, slot, len(self._names))] = True
 
-    def texels(self, model: Model, hides: Array) -> Array:
-        """For each index in the pool, where its bits start, or -1. `model` may be a level of detail."""
+    def point_at(self, model: Model, meshes: ColumnTable, run: slice, instances: InstanceRows) -> bool:
+        """If any of these instances hides a section, give each its HIDDEN_TEXEL and return true.
+
+        `model` may be a level of detail.
+        """
         if model not in self._texels:
-            self._texels[model] = np.full(len(self._names), _UNKNOWN)
-        by_index = self._texels[model]
-        texels: Array = by_index[hides]
-        if texels.min() == _UNKNOWN:
-            for index in distinct(hides[texels == _UNKNOWN]).tolist():
-                by_index[index] = self._add_bits(sections_of(model).hidden(self._names[index]))
-            texels = by_index[hides]
-        return texels
+            self._texels[model] = np.full(len(self._names), _UNKNOWN, np.int64)
+        texels = self._texels[model]
+        columns = meshes.cached(_hide_columns)
+        are_known, is_hiding = _write_texels(run.start, run.stop, columns, texels, instances)
+        if not are_known:
+            for index in distinct(columns.hides[meshes.slots(instances.entity_rows[run])]).tolist():
+                if texels[index] == _UNKNOWN:
+                    texels[index] = self._add_bits(sections_of(model).hidden(self._names[index]))
+            _, is_hiding = _write_texels(run.start, run.stop, columns, texels, instances)
+        return is_hiding
 
     def _add_bits(self, is_hidden: Array) -> int:
         if not is_hidden.any():
@@ -68,6 +87,45 @@ class HiddenSections:
         first_texel = len(self.bits) // 4
         self.bits = np.concatenate([self.bits, numbers.astype(np.float32)])
         return first_texel
+
+
+@kernel
+def _next_unchecked(first: int, end: int, columns: _HideColumns, name_count: int, is_checked: Flags) -> int:
+    """The first of these slots whose `hide` has not been checked against its model, or 0."""
+    for slot in range(first, end):
+        if (
+            columns.hides[slot]
+            and columns.row_of[slot]
+            and not is_checked[_pair_at(columns, slot, name_count)]
+        ):
+            return slot
+    return 0
+
+
+def _pair_at(columns: _HideColumns, slot: int, name_count: int) -> int:
+    return int(columns.models[slot]) * name_count + int(columns.hides[slot])
+
+
+@kernel
+def _write_texels(
+    first: int, end: int, columns: _HideColumns, texels: Longs, instances: InstanceRows
+) -> tuple[bool, bool]:
+    """Returns whether all of these instances' texels are known, and whether any hides a section.
+
+    It writes only if both are true.
+    """
+    is_hiding = False
+    for instance in range(first, end):
+        texel = texels[columns.hides[columns.slot_of[instances.entity_rows[instance]]]]
+        if texel == _UNKNOWN:
+            return False, False
+        is_hiding |= texel != _NOTHING_HIDDEN
+    if is_hiding:
+        extra = with_width(instances.extra, EXTRA_WIDTH)
+        for instance in range(first, end):
+            slot = columns.slot_of[instances.entity_rows[instance]]
+            extra[instance, HIDDEN_TEXEL] = texels[columns.hides[slot]]
+    return True, is_hiding
 
 
 def hiding_parts(model: Model, parts: list[ModelPart], posed: bool) -> list[ModelPart]:

@@ -14,7 +14,6 @@ from engine.graphics.components.deformers import pose_arrays
 from engine.graphics.components.mesh import Mesh, ShaderValues
 from engine.graphics.render.instances import (
     EXTRA_WIDTH,
-    HIDDEN_TEXEL,
     JOINTS_TEXEL,
     MESH_GLOW,
     MORPHS_TEXEL,
@@ -83,10 +82,7 @@ def _point_at_hidden(
             continue
         if len(group.model.nodes) == 1 and not group.model.nodes[0].name:
             continue  # It is a primitive or a Geometry.
-        run = slice(start, start + count)
-        texels = hidden.texels(group.model, all_hides[meshes.slots(draw_list.rows[run])])
-        if texels.max() >= 0:
-            draw_list.extra[run, HIDDEN_TEXEL] = texels
+        if hidden.point_at(group.model, meshes, slice(start, start + count), draw_list.arrays):
             groups.append(group)
     if groups:
         draw_list.start_with_hidden_bits(hidden.bits)

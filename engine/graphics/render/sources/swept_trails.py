@@ -3,32 +3,48 @@
 A quick swing turns far in one tick, so each edge is a curve through its points, and not a chain of lines.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.assets.geometry import Geometry
 from engine.compiler.runtime import kernel
-from engine.compiler.runtime.arrays import FloatRows, Floats, FloatStacks, IntRows
+from engine.compiler.runtime.arrays import FloatRows, Floats, IntRows, Ints, Longs, SingleRows
 from engine.ecs.tables import Table
 from engine.graphics.components.trails import POINTS
-from engine.maths.vec import Array
+from engine.maths import affine, vec
+from engine.maths.vec import V3, Array
 
 _STEPS = 6
 """The quads from one point to the next."""
-_QUAD = np.array([(0, 1, 2), (1, 3, 2)])
-_ENDS_WIDTH = 6
-"""Where the base is, and then the tip."""
-_AGE = _ENDS_WIDTH
+_VERTICES = 2 * (_STEPS + 1)
+"""Those of one stretch between two points. They are the ends of its rungs, the lines across the ribbon."""
+_TRIANGLES = 2 * _STEPS
+_AGE = 6
+"""A point of a path is where the base is, where the tip is, and then its age."""
 _MIN_SECONDS = 1e-9
 
 
-class _Rungs(NamedTuple):
-    """The lines across the ribbons. Each stretch between two points has `_STEPS + 1` of them."""
+class _SweptColumns(NamedTuple):
+    """Those of Trail."""
 
-    ends: FloatRows
-    fading: FloatRows
-    """One number, from 0 at the head to 1 at the tail."""
+    seconds: Floats
+    base: FloatRows
+    tip: FloatRows
+    color: SingleRows
+    end_color: SingleRows
+    points: FloatRows
+    spans: FloatRows
+    gaps: Longs
+
+
+class _Ribbons(NamedTuple):
+    """The arrays to fill, with room for every stretch."""
+
+    positions: SingleRows
+    colors: SingleRows
+    triangles: IntRows
 
 
 def swept_ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag: float) -> Geometry:
@@ -36,56 +52,94 @@ def swept_ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag:
 
     It is relative to the eye. `matrices` has the twelve numbers of each entity's drawn matrix.
     """
-    points = trails["_points"][slots].reshape(-1, POINTS, 4)
-    bases = points[..., :3] - eye
-    tips = bases + trails["_spans"][slots].reshape(-1, POINTS, 3)
-    knots = np.concatenate([bases, tips, points[..., 3:] - lag], axis=2)
-    local_ends = np.stack([trails["base"][slots], trails["tip"][slots]], axis=1)
-    heads = local_ends @ matrices[:, :9].reshape(-1, 3, 3) + (matrices[:, None, 9:] - eye)
-
-    ages = knots[..., _AGE]
-    seconds = trails["seconds"][slots].clip(_MIN_SECONDS)
-    is_laid = trails["_gaps"][slots, None] >> np.arange(POINTS - 1) & 1 == 0
-    is_in_time = (ages[:, 1:] > ages[:, :-1].clip(0) + _MIN_SECONDS) & (ages[:, :-1] < seconds[:, None])
-    stretches = np.ascontiguousarray(np.argwhere(is_laid & is_in_time), np.int32)
-    rung_count = len(stretches) * (_STEPS + 1)
-    rungs = _Rungs(np.empty((rung_count, _ENDS_WIDTH)), np.empty((rung_count, 1)))
-    _lay_rungs(stretches, knots, np.ascontiguousarray(heads.reshape(-1, _ENDS_WIDTH)), seconds, rungs)
-
-    owners = slots[stretches[:, 0]].repeat(_STEPS + 1)
-    start = trails["color"][owners]
-    colors = (start + (trails["end_color"][owners] - start) * rungs.fading).clip(0, 1).repeat(2, axis=0)
-    first_rungs = np.arange(rung_count).reshape(-1, _STEPS + 1)[:, :-1]
-    triangles = (2 * first_rungs.reshape(-1, 1, 1) + _QUAD).reshape(-1, 3)
-    vertices = np.nan_to_num(rungs.ends.reshape(-1, 3))
-    return Geometry(vertices, triangles, np.zeros_like(vertices), None, colors)
+    most = len(slots) * (POINTS - 1)
+    out = _Ribbons(
+        positions=np.empty((most * _VERTICES, 3), np.float32),
+        colors=np.empty((most * _VERTICES, 4), np.float32),
+        triangles=np.empty((most * _TRIANGLES, 3), np.int32),
+    )
+    path = np.empty((POINTS, _AGE + 1))
+    count = _lay_stretches(slots, trails.columns_as(_SweptColumns), matrices, vec.of(eye), lag, path, out)
+    positions = out.positions[: count * _VERTICES]
+    normals = np.zeros(positions.shape, np.float32)
+    return Geometry(
+        positions, out.triangles[: count * _TRIANGLES], normals, None, out.colors[: len(positions)]
+    )
 
 
 @kernel
-def _lay_rungs(
-    stretches: IntRows, knots: FloatStacks, heads: FloatRows, seconds: Floats, out: _Rungs
-) -> None:
-    """Each of `stretches` is a trail and the newer of two of its points. A knot is two ends and an age.
+def _lay_stretches(
+    slots: Ints,
+    trails: _SweptColumns,
+    matrices: FloatRows,
+    eye: V3,
+    lag: float,
+    path: FloatRows,
+    out: _Ribbons,
+) -> int:
+    """Write each stretch that shows, and return how many there are. `path` is working space."""
+    count = 0
+    for i, slot in enumerate(slots):
+        _load_path(trails, slot, eye, lag, path)
+        matrix = affine.load(matrices, i)
+        base = vec.sub(affine.transform_point(matrix, vec.load(trails.base, slot)), eye)
+        tip = vec.sub(affine.transform_point(matrix, vec.load(trails.tip, slot)), eye)
+        seconds = max(trails.seconds[slot], _MIN_SECONDS)
+        for point in range(POINTS - 1):
+            age = path[point, _AGE]
+            is_in_time = path[point + 1, _AGE] > max(age, 0.0) + _MIN_SECONDS and age < seconds
+            if is_in_time and trails.gaps[slot] >> point & 1 == 0:
+                _lay_rungs(trails, slot, path, point, (base, tip), count * _VERTICES, out)
+                _join_rungs(count, out.triangles)
+                count += 1
+    return count
 
-    A stretch is cut short at the ages 0 and `seconds`. The one at the head is bent to meet `heads`, which is
-    where the two ends are drawn.
+
+def _load_path(trails: _SweptColumns, slot: int, eye: V3, lag: float, path: Array) -> None:
+    for point in range(POINTS):
+        for k, eye_coordinate in enumerate(eye):
+            path[point, k] = trails.points[slot, 4 * point + k] - eye_coordinate
+            path[point, 3 + k] = path[point, k] + trails.spans[slot, 3 * point + k]
+        path[point, _AGE] = trails.points[slot, 4 * point + 3] - lag
+
+
+def _lay_rungs(
+    trails: _SweptColumns, slot: int, path: Array, point: int, head: tuple[V3, V3], first: int, out: _Ribbons
+) -> None:
+    """Write the vertices from a point to the next, starting at `first`.
+
+    A stretch is cut short at the ages 0 and `seconds`. The newest is bent to meet `head`, which is where the
+    base and the tip are drawn.
     """
-    for index in range(len(stretches)):
-        trail = stretches[index, 0]
-        point = stretches[index, 1]
-        path = knots[trail]
-        newest = max(path[point, _AGE], 0.0)
-        oldest = min(path[point + 1, _AGE], seconds[trail])
-        is_at_head = path[point, _AGE] <= 0.0
-        for step in range(_STEPS + 1):
-            rung = index * (_STEPS + 1) + step
-            age = newest + (oldest - newest) * step / _STEPS
-            out.fading[rung, 0] = age / seconds[trail]
-            for k in range(_ENDS_WIDTH):
-                value = _on_curve(path, point, k, age)
+    seconds = max(trails.seconds[slot], _MIN_SECONDS)
+    newest = max(path[point, _AGE], 0.0)
+    oldest = min(path[point + 1, _AGE], seconds)
+    is_at_head = path[point, _AGE] <= 0.0
+    for step in range(_STEPS + 1):
+        age = newest + (oldest - newest) * step / _STEPS
+        for edge, drawn in enumerate(head):
+            vertex = first + 2 * step + edge
+            for k, drawn_coordinate in enumerate(drawn):
+                value = _on_curve(path, point, 3 * edge + k, age)
                 if is_at_head:
-                    value += (heads[trail, k] - _on_curve(path, point, k, 0.0)) * (1 - step / _STEPS)
-                out.ends[rung, k] = value
+                    value += (drawn_coordinate - _on_curve(path, point, 3 * edge + k, 0.0)) * (
+                        1 - step / _STEPS
+                    )
+                out.positions[vertex, k] = 0.0 if math.isnan(value) else value
+            for k in range(4):
+                start = trails.color[slot, k]
+                channel = start + (trails.end_color[slot, k] - start) * (age / seconds)
+                out.colors[vertex, k] = min(max(channel, 0.0), 1.0)
+
+
+def _join_rungs(stretch: int, triangles: Array) -> None:
+    for step in range(_STEPS):
+        vertex = stretch * _VERTICES + 2 * step
+        triangle = stretch * _TRIANGLES + 2 * step
+        for k, corner in enumerate((0, 1, 2)):
+            triangles[triangle, k] = vertex + corner
+        for k, corner in enumerate((1, 3, 2)):
+            triangles[triangle + 1, k] = vertex + corner
 
 
 def _on_curve(path: Array, point: int, k: int, age: float) -> float:

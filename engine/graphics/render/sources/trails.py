@@ -1,7 +1,7 @@
 """The source of draws for Trail components. Those between two points are in `swept_trails.py`."""
 
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,11 +18,21 @@ from engine.graphics.render.sources.draws import Draws
 from engine.graphics.render.sources.queued import QueuedInstances
 from engine.graphics.render.sources.swept_trails import swept_ribbons
 from engine.graphics.render.sources.volumes import CAMERA
+from engine.maths import vec
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array
 
 _STRIP = (np.arange(POINTS - 1)[:, None] * 2 + (0, 1, 2, 1, 3, 2)).reshape(-1, 3)
 """The triangles of one ribbon, which has two vertices at each point, and two triangles between points."""
+_NOT_BEGUN = -1
+"""The look of a trail that has had no tick."""
+
+
+class _LookColumns(NamedTuple):
+    alpha: Ints
+    base: FloatRows
+    tip: FloatRows
+    jumps: Longs
 
 
 def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
@@ -34,17 +44,26 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
     lag = (1 - timing(world).alpha) / timing(world).rate
     if not _any_shows(slots, trails["_points"], trails["_gaps"], trails["seconds"], lag):
         return
-    matrices = table_of(world, Transform)["drawn"][rows]
-    has_begun = trails["_jumps"][slots] >= 0
-    is_swept = (trails["base"][slots] != trails["tip"][slots]).any(axis=1)
-    for index, alpha in enumerate(trails.pools["alpha"].values):
-        has_alpha = has_begun & (trails["alpha"][slots] == index)
-        for shape, chosen in ((_ribbons, has_alpha & ~is_swept), (swept_ribbons, has_alpha & is_swept)):
-            if not chosen.any():
-                continue
-            ribbons = shape(trails, slots[chosen], matrices[chosen], draws.eye, lag)
-            if len(ribbons.indices):
-                draws.geometries([ribbons], pose_matrix(draws.eye), _material(alpha))
+    looks = np.empty_like(slots)
+    _find_looks(slots, trails.columns_as(_LookColumns), looks)
+    all_matrices = table_of(world, Transform)["drawn"]
+    for look in sorted(set(looks.tolist()) - {_NOT_BEGUN}):
+        alpha, is_swept = divmod(look, 2)
+        chosen = looks == look
+        shape = swept_ribbons if is_swept else _ribbons
+        ribbons = shape(trails, slots[chosen], all_matrices.take(rows[chosen], axis=0), draws.eye, lag)
+        if len(ribbons.indices):
+            draws.geometries(
+                [ribbons], pose_matrix(draws.eye), _material(trails.pools["alpha"].values[alpha])
+            )
+
+
+@kernel
+def _find_looks(slots: Ints, trails: _LookColumns, looks: Ints) -> None:
+    """Trails of one look share a geometry. It is twice the index of `alpha`, plus 1 if they are swept."""
+    for i, slot in enumerate(slots):
+        is_swept = vec.load(trails.base, slot) != vec.load(trails.tip, slot)
+        looks[i] = 2 * trails.alpha[slot] + int(is_swept) if trails.jumps[slot] >= 0 else _NOT_BEGUN
 
 
 @kernel
