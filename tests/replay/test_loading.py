@@ -37,7 +37,8 @@ class Alarm: ...
 @pytest.mark.parametrize("ticks", [0, 5])
 @pytest.mark.parametrize("cls", COMPONENTS, ids=lambda cls: cls.__name__)
 def test_a_load_gives_the_checksum_that_was_saved(app, cls, ticks):
-    app.world.spawn(cls())
+    skeleton = [Mesh(ROOT / "assets/figure.glb")] if cls is engine.Ragdoll else []
+    app.world.spawn(cls(), *skeleton)
     app.step(ticks)
     app.save_game("slot.save")
     saved = app.checksum()
