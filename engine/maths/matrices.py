@@ -21,7 +21,9 @@ def pose_matrix(
     position: Vector = vec.ZERO, rotation: Vector = quat.IDENTITY, scale: float | Vector = 1.0
 ) -> Array:
     """Scale, then rotate, then translate."""
-    if np.ndim(scale) == 0:
+    if isinstance(scale, float):  # The usual case is spared numpy's slow broadcasting.
+        scale = scale, scale, scale
+    elif np.ndim(scale) == 0:
         scale = np.broadcast_to(scale, 3)
     scales = vec.of(scale, "scale")
     return affine.to_matrix(affine.compose(vec.of(position, "position"), quat.of(rotation), scales))

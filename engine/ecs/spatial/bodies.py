@@ -124,6 +124,9 @@ def have_colliders(world: World, rows: Array) -> Array:
 
 def collider_bounds(world: World, rows: Array) -> Cylinders:
     """An upright cylinder around each row's collider. A row that has none gets zeros."""
+    all_bodies = _bodies_of(world)
+    if len(all_bodies) == 1 and 0 < np.count_nonzero(all_bodies[0].have_colliders(world, rows)) == len(rows):
+        return all_bodies[0].collider_bounds(world, rows)
     bounds = Cylinders(np.zeros((len(rows), 3)), np.zeros(len(rows)), np.zeros(len(rows)))
     for bodies in _bodies_of(world):
         chosen = bodies.have_colliders(world, rows)
@@ -136,8 +139,8 @@ def collider_bounds(world: World, rows: Array) -> Cylinders:
 def pedestrians(world: World) -> Pedestrians | None:
     """The bodies that walk by themselves, or None if there are none."""
     groups = [group for bodies in _bodies_of(world) if (group := bodies.pedestrians(world))]
-    if not groups:
-        return None
+    if len(groups) < 2:
+        return groups[0] if groups else None
     entities = np.concatenate([group.entities for group in groups])
     velocities = np.concatenate([group.velocities for group in groups])
     return Pedestrians(entities, velocities)

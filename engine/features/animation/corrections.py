@@ -1,18 +1,20 @@
 """Gathering what corrects entities' poses after their clips, as a kernel's arguments."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from engine import Transform, World
-from engine.kernels import Array, cached_columns, entities_by_row, members, table_of
+from engine.kernels import Array, Ints, cached_columns, entities_by_row, kernel, table_of
 from engine.plugin import have_component, require
 
 from .batches import RigBatch
 from .corrected_kernel import Corrections
 from .errors import errors_naming
-from .ik import FeetOnGround, Reach, ReachColumns, feet_columns
+from .ik import FeetOnGround, FootingRows, Reach, ReachColumns, feet_columns
 from .ik_kernel import FeetInputs, ReachInputs
+from .layout import MAX_FEET
 from .limbs import LIMB, Limbs, first_legs
 from .override_kernel import OverrideInputs
 from .overrides import PLACE_WIDTH, PoseOverride
@@ -25,24 +27,31 @@ _NO_PLACES = np.zeros((0, PLACE_WIDTH))
 _NO_OVERRIDES = OverrideInputs(_NO_INDICES, np.zeros(0), _NO_INDICES, _NO_PLACES, _NO_PLACES)
 
 
+class _KindsInUse(NamedTuple):
+    feet: bool
+    reaches: bool
+    overrides: bool
+
+
+def _kinds_in_use(world: World) -> _KindsInUse:
+    return _KindsInUse(world.count(FeetOnGround) > 0, world.count(Reach) > 0, world.count(PoseOverride) > 0)
+
+
 def has_corrections(world: World) -> bool:
     """Whether any entity's pose is corrected."""
-    has_feet, has_reaches, has_overrides = cached_columns(world, _kinds_in_use)
-    return has_feet or has_overrides or (has_reaches and active_reaches(world).size > 0)
-
-
-def _kinds_in_use(world: World) -> tuple[bool, bool, bool]:
-    return world.count(FeetOnGround) > 0, world.count(Reach) > 0, world.count(PoseOverride) > 0
+    in_use = cached_columns(world, _kinds_in_use)
+    return in_use.feet or in_use.overrides or (in_use.reaches and active_reaches(world).size > 0)
 
 
 def are_corrected(world: World, rows: Array) -> Array:
     """Whether anything corrects each row's pose."""
     is_corrected: Array = table_of(world, FeetOnGround).slot_of.take(rows) != 0
-    if table_of(world, Reach).count:
+    in_use = cached_columns(world, _kinds_in_use)
+    if in_use.reaches and (reach_rows := active_reaches(world)).size:
         has_reach = np.zeros(table_of(world, Transform).end, bool)
-        has_reach[character_rows(world, active_reaches(world))] = True
+        has_reach[character_rows(world, reach_rows)] = True
         is_corrected |= has_reach.take(rows)
-    if world.count(PoseOverride):
+    if in_use.overrides:
         is_corrected |= _have_overrides(world, rows)
     return is_corrected
 
@@ -58,9 +67,10 @@ def corrected_reach(world: World, rows: Array, reach: float) -> float:
     """How far from the model's origin these rows can get, if their clips keep them within `reach`."""
     feet = table_of(world, FeetOnGround)
     if feet.count:
-        footings = feet.cached(feet_columns).footings[feet.slot_of.take(rows)]
         # The body may sink by one foot's rise, and a leg with no knee may slide up by two.
-        reach += 3 * max(np.abs(footings["rise"]).max(), np.abs(footings["rise_before"]).max())
+        reach += 3 * _greatest_rise(rows, feet.slot_of, feet.cached(feet_columns).footings)
+    if not cached_columns(world, _kinds_in_use).overrides:
+        return reach
     farthest = 0.0
     for entity in entities_by_row(world)[rows[_have_overrides(world, rows)]].tolist():
         override = world.get(entity, PoseOverride)
@@ -68,6 +78,16 @@ def corrected_reach(world: World, rows: Array, reach: float) -> float:
         # What hangs on a joint may have been at the other side of the model.
         farthest = max(farthest, np.linalg.norm(origins, axis=1).max(initial=0) + reach)
     return float(reach + farthest)
+
+
+@kernel
+def _greatest_rise(rows: Ints, slot_of: Ints, footings: FootingRows) -> float:
+    greatest = 0.0
+    for row in rows:
+        for foot in range(MAX_FEET):
+            footing = footings[slot_of[row], foot]
+            greatest = max(greatest, abs(footing.rise), abs(footing.rise_before))
+    return greatest
 
 
 def _feet_inputs(world: World, rig: AnimationRig) -> FeetInputs:
@@ -80,10 +100,12 @@ def _feet_inputs(world: World, rig: AnimationRig) -> FeetInputs:
 
 
 def _reach_inputs(world: World, rows: Array, rig: AnimationRig) -> ReachInputs:
-    table, _, reach_rows, slots = members(world, Reach)
+    table = table_of(world, Reach)
     columns = table.columns_as(ReachColumns)
-    if not table.count:
+    reach_rows = active_reaches(world) if table.count else _NO_INDICES
+    if not reach_rows.size:
         return ReachInputs(_NO_INDICES, _NO_INDICES, _NO_INDICES, _NO_INDICES, columns, _NO_LIMBS)
+    slots = table.slots(reach_rows)
     characters = character_rows(world, reach_rows)
     is_wanted = np.zeros(table_of(world, Transform).end, bool)
     is_wanted[rows] = True

@@ -18,10 +18,9 @@ from engine.kernels import (
     Ints,
     entities_by_row,
     parents_by_row,
-    rows_of,
     table_of,
 )
-from engine.plugin import body_components, components_in_role, have_colliders, have_role
+from engine.plugin import body_components, components_in_role, have_colliders
 
 _GENERATIONS = 3
 """A model's body, or the platform that carries it, may be the entity, its parent or its grandparent."""
@@ -107,7 +106,7 @@ def _ask_physics(world: World, body: int, rays: FootRays, ray: int, hits: Ground
     hit = raycast(world, rays.origins[ray], rays.directions[ray], length, ignore=body)
     if hit and not hit.distance and hit.entity == world.parent_of(body):
         hit = raycast(world, rays.origins[ray], rays.directions[ray], length, ignore=hit.entity)
-    if not hit or have_role(world, rows_of(world, np.array([hit.entity])), "character")[0]:
+    if not hit or any(world.has(hit.entity, each) for each in components_in_role(world, "character")):
         return
     if hit.distance < hits.distances[ray] or not hits.distances[ray]:
         hits.distances[ray] = hit.distance

@@ -12,6 +12,7 @@ from engine import Hit, World
 from engine.kernels import (
     V3,
     Array,
+    Flags,
     FloatRows,
     Floats,
     Ints,
@@ -43,8 +44,29 @@ class _Capsules(NamedTuple):
     lengths: Floats
     """How far above that the centre of its upper end is."""
 
-    def only(self, chosen: Array) -> "_Capsules":
+    def only(self, chosen: Array | slice) -> "_Capsules":
         return _Capsules(self.entities[chosen], self.bases[chosen], self.radii[chosen], self.lengths[chosen])
+
+
+class _Candidates(NamedTuple):
+    """Every Agent, and what decides whether a query meets its capsule."""
+
+    entities: Longs
+    rows: Ints
+    slots: Ints
+    has_collider: Flags
+    is_limp: Flags
+    ignored: Longs
+    limits_layers: bool
+    layers: Longs
+
+
+class _SizeColumns(NamedTuple):
+    """Those of Agent."""
+
+    radius: Floats
+    height: Floats
+    layer: Longs
 
 
 class _CapsuleHits(NamedTuple):
@@ -104,19 +126,21 @@ def _capsules_of(world: World, only: QueryFilter) -> _Capsules | None:
     if not table_of(world, Agent).count:
         return None
     table, entities, rows, slots = members(world, Agent)
-    is_wanted = ~(have_colliders(world, rows) | have_role(world, rows, "limp"))
-    if only.ignored:
-        is_wanted &= ~np.isin(entities, [*only.ignored])
-    if only.layers is not None:
-        is_wanted &= np.isin(table["layer"][slots], only.layers)
-    slots = slots[is_wanted]
-    if not len(slots):
-        return None
-    capsules = _Capsules(
-        entities[is_wanted], np.empty((len(slots), 3)), table["radius"][slots], np.empty(len(slots))
+    agents = _Candidates(
+        entities,
+        rows,
+        slots,
+        have_colliders(world, rows),
+        have_role(world, rows, "limp"),
+        ignored=np.array([*only.ignored], np.int64),
+        limits_layers=only.layers is not None,
+        layers=np.array(only.layers or (), np.int64),
     )
-    _place_capsules(rows[is_wanted], table["height"][slots], poses_by_row(world), capsules)
-    return capsules
+    room = _Capsules(
+        np.empty_like(entities), np.empty((rows.size, 3)), np.empty(rows.size), np.empty(rows.size)
+    )
+    count = _place_capsules(agents, table.columns_as(_SizeColumns), poses_by_row(world), room)
+    return room.only(slice(count)) if count else None
 
 
 def _cast_ball(capsules: _Capsules, ray: Ray, radius: float) -> Hit | None:
@@ -209,12 +233,28 @@ def _overlap_with_rapier(capsules: _Capsules, shape: QueryShape, center: V3) -> 
 
 
 @kernel
-def _place_capsules(rows: Ints, heights: Floats, poses: Poses, capsules: _Capsules) -> None:
-    """Fill in the capsules' `bases` and `lengths`."""
-    for index, row in enumerate(rows):
-        radius = capsules.radii[index]
-        vec.store(capsules.bases, index, vec.add(world_position(poses, row), (0.0, radius, 0.0)))
-        capsules.lengths[index] = max(heights[index] - 2 * radius, 0.0)
+def _place_capsules(agents: _Candidates, columns: _SizeColumns, poses: Poses, capsules: _Capsules) -> int:
+    """Fill in a capsule for each agent that the query meets, and return how many there are."""
+    count = 0
+    for i, slot in enumerate(agents.slots):
+        if agents.has_collider[i] or agents.is_limp[i] or _is_among(agents.entities[i], agents.ignored):
+            continue
+        if agents.limits_layers and not _is_among(columns.layer[slot], agents.layers):
+            continue
+        radius = columns.radius[slot]
+        capsules.entities[count] = agents.entities[i]
+        capsules.radii[count] = radius
+        vec.store(capsules.bases, count, vec.add(world_position(poses, agents.rows[i]), (0.0, radius, 0.0)))
+        capsules.lengths[count] = max(columns.height[slot] - 2 * radius, 0.0)
+        count += 1
+    return count
+
+
+def _is_among(number: int, numbers: Array) -> bool:
+    is_found = False
+    for each in numbers:
+        is_found |= each == number
+    return is_found
 
 
 @kernel

@@ -25,7 +25,7 @@ survives arrays, scenes and saves, as a flag beside it would not.
 
 
 def _check_place(value: vec.UserValue) -> vec.V3:
-    if value is None or value is False or np.array_equal(value, NOWHERE):
+    if value is None or value is False or value is NOWHERE or np.array_equal(value, NOWHERE):
         return NOWHERE
     return vec.of(value)
 

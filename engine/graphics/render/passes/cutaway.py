@@ -92,9 +92,10 @@ def _cutaway_of(world: World, camera: int | None) -> tuple[Cutaway | None, float
     """A view's Cutaway, and its share of the view. In a blend of cameras, it is that of the heaviest."""
     if camera is None:
         return None, 0.0
-    mix = (
-        world.get(camera, CameraBlend).weights(timing(world).alpha) if world.has(camera, CameraBlend) else []
-    )
+    if not world.has(camera, CameraBlend):
+        own = world.get(camera, Cutaway) if world.has(camera, Cutaway) else None
+        return (own, 1.0) if own and world.has(own.target, Transform) else (None, 0.0)
+    mix = world.get(camera, CameraBlend).weights(timing(world).alpha)
     mix.append((camera, 1 - math.fsum(weight for _, weight in mix)))
     cutaways = [(world.get(each, Cutaway), weight) for each, weight in mix if world.has(each, Cutaway)]
     cutaways = [(cutaway, weight) for cutaway, weight in cutaways if world.has(cutaway.target, Transform)]
