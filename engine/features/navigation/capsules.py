@@ -48,7 +48,7 @@ class _Capsules(NamedTuple):
         return _Capsules(self.entities[chosen], self.bases[chosen], self.radii[chosen], self.lengths[chosen])
 
 
-class _Candidates(NamedTuple):
+class _QueriedAgents(NamedTuple):
     """Every Agent, and what decides whether a query meets its capsule."""
 
     entities: Longs
@@ -61,7 +61,7 @@ class _Candidates(NamedTuple):
     layers: Longs
 
 
-class _SizeColumns(NamedTuple):
+class _AgentShapeColumns(NamedTuple):
     """Those of Agent."""
 
     radius: Floats
@@ -126,7 +126,7 @@ def _capsules_of(world: World, only: QueryFilter) -> _Capsules | None:
     if not table_of(world, Agent).count:
         return None
     table, entities, rows, slots = members(world, Agent)
-    agents = _Candidates(
+    agents = _QueriedAgents(
         entities,
         rows,
         slots,
@@ -139,7 +139,7 @@ def _capsules_of(world: World, only: QueryFilter) -> _Capsules | None:
     room = _Capsules(
         np.empty_like(entities), np.empty((rows.size, 3)), np.empty(rows.size), np.empty(rows.size)
     )
-    count = _place_capsules(agents, table.columns_as(_SizeColumns), poses_by_row(world), room)
+    count = _place_capsules(agents, table.columns_as(_AgentShapeColumns), poses_by_row(world), room)
     return room.only(slice(count)) if count else None
 
 
@@ -233,7 +233,9 @@ def _overlap_with_rapier(capsules: _Capsules, shape: QueryShape, center: V3) -> 
 
 
 @kernel
-def _place_capsules(agents: _Candidates, columns: _SizeColumns, poses: Poses, capsules: _Capsules) -> int:
+def _place_capsules(
+    agents: _QueriedAgents, columns: _AgentShapeColumns, poses: Poses, capsules: _Capsules
+) -> int:
     """Fill in a capsule for each agent that the query meets, and return how many there are."""
     count = 0
     for i, slot in enumerate(agents.slots):
