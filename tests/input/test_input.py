@@ -82,6 +82,18 @@ def test_taps_during_a_pause_are_dropped(app):
     assert log == [(False, True)]
 
 
+def test_a_key_held_from_a_pause_is_pressed_in_only_one_frame(app):
+    presses = []
+    app.add_system(lambda world, dt: presses.append(app.input.pressed("w")), "frame")
+    app.clock.paused = True
+    app.input.press("w")
+    app.advance(0.1)
+    app.advance(0.1)
+    app.clock.paused = False
+    app.advance(0.1)
+    assert presses == [True, False, False]
+
+
 def test_an_axis_sums_its_sides(app):
     app.input.press("pad left stick up", 0.25)
     app.step()

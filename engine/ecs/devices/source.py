@@ -74,6 +74,8 @@ class InputSource:
         """Whether the present frame is a paused one, with no ticks."""
         self._since_last_frame = EMPTY_FRAME
         """The presses, releases and motion of the ticks that no frame system has seen yet."""
+        self._pressed_while_idle: frozenset[str] = frozenset()
+        """What is held since a pause. The next tick gets those presses, but the frames have had them."""
         self._for_frame_systems = EMPTY_FRAME
 
     @property
@@ -161,6 +163,9 @@ class InputSource:
         self.frame = replace(frame, messages=messages) if messages else frame
         self.tick_captures_mouse = False
         has_news = frame.pressed or frame.released or frame.wheel or frame.motion != (0.0, 0.0)
+        if self._pressed_while_idle:
+            frame = replace(frame, pressed=frame.pressed - self._pressed_while_idle)
+            self._pressed_while_idle = frozenset()
         if has_news and not self.effects.is_rewinding:
             self._since_last_frame = _added_up(self._since_last_frame, frame)
 
@@ -172,6 +177,8 @@ class InputSource:
         if self.is_idle:
             self.is_idle = False
             self._for_frame_systems = self.devices.idle_frame()
+            pressed = self._pressed_while_idle | self._for_frame_systems.pressed
+            self._pressed_while_idle = pressed.intersection(self.devices.physical)
         elif news is EMPTY_FRAME and _is_steady(last):
             self._for_frame_systems = last
         else:
