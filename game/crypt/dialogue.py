@@ -9,6 +9,8 @@ from game.crypt.items import give
 from game.crypt.story import Cue, Story
 
 SECONDS_TO_SPEAK = 1.5
+BARELY_BEGUN = 0.2
+"""The key that starts a talk also answers, but only once this share of the line is spoken."""
 LANTERN = Span(tr("Dawn Lantern"), "gold", bold=True)
 KING = Span(tr("Hollow King"), "#90ffc0", bold=True)
 
@@ -107,10 +109,12 @@ def stop_talking(world: World) -> None:
 def dialogue(ui: Ui, world: World) -> None:
     conversation = world.resource(Conversation)
     line = LINES[conversation.line]
+    keys = world.resource(App).input
+    wants_to_answer = keys.pressed("use") and conversation.revealed > BARELY_BEGUN
     with ui.panel(anchor="bottom", width=760):
         ui.label(Span(tr("The sexton"), "#b0d090", bold=True), align="left")
         ui.label(line.speech, align="left", reveal=conversation.revealed)
         with ui.row():
             for next_line, text in line.answers.items():
-                if ui.button(text, width=360):
-                    world.resource(App).input.send(Answer(next_line))
+                if ui.button(text, width=360) or (wants_to_answer and ui.last.focused):
+                    keys.send(Answer(next_line))

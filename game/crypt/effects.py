@@ -1,5 +1,6 @@
 """How a fight looks and sounds, and the flicker of the flames. No rule depends on any of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ from engine import (
     Random,
     Shake,
     Sound,
+    Span,
+    StyledText,
     Text,
     Transform,
     World,
@@ -48,7 +51,7 @@ def flicker(flame: Flicker, light: PointLight, random: Random) -> None:
     light.intensity += 0.3 * (flame.intensity * random.uniform(0.7, 1.3) - light.intensity)
 
 
-def sweep_up(world: World, dt: float) -> None:
+def despawn_expired(world: World, dt: float) -> None:
     for event in world.events(Expired):
         world.despawn(event.entity)
 
@@ -73,7 +76,12 @@ def sparks(world: World, entity: int, color: str) -> None:
     world.spawn(Transform(world.get(entity, Transform).position + (0, 1.2, 0)), spray)
 
 
-def float_text(world: World, entity: int, text: str, color: str, seconds: float = 0.7) -> None:
+def one_a_line(texts: Sequence[str | StyledText]) -> StyledText:
+    first, *others = texts
+    return StyledText([first, *(Span("\n") + text for text in others)])
+
+
+def float_text(world: World, entity: int, text: str | StyledText, color: str, seconds: float = 0.7) -> None:
     """Words that rise from someone's head, and are gone."""
     label = world.spawn(Transform(world.get(entity, Transform).position))
     world.add(label, Text(text, 24, color, follow=label, lift=(0, 2.2, 0)))

@@ -20,16 +20,20 @@ from engine import (
 from game.crypt import effects
 from game.crypt.combat import CHEST, Asleep, Slain, go_limp, start_move, turn_toward
 from game.crypt.moves import MOVES, Fighter
-from game.crypt.story import Cue
+from game.crypt.story import Cue, Story
 
-MOST_ATTACKERS = 2
+MAX_ATTACKERS = 2
 """The others wait their turn, so that a crowd stays readable."""
 COMMITTED_SECONDS = 0.45
 """A foe stops turning this long before its blow lands, which is the time to get out of the way."""
 REST_SECONDS = (0.3, 1.2)
 CORPSE_SECONDS = 5.0
+NEAR_METRES = 6.0
 STRIDE_SPEED = 2.4
-"""The speed that the clip "Run" was made for, at a height of 1.8 m."""
+STRIDE_HEIGHT = 1.8
+"""The clip "Run" was made for a figure of this speed and height."""
+WALKING_SPEED = 0.6
+"""A slower foe is shown standing."""
 
 
 @dataclass
@@ -53,9 +57,6 @@ def wake(world: World, dt: float) -> None:
                 world.remove(entity, Asleep)
                 world.add(entity, Agent(foe.speed, radius=fighter.girth, height=foe.height, turn_speed=0))
                 start_move(world, entity, foe.wakes_with)
-                if world.has(entity, Text):  # a boss, with a name and a bar at the top of the screen
-                    world.get(entity, Text).visible = True
-                    world.get(entity, Bar).visible = True
 
 
 def hunt(world: World, dt: float) -> None:
@@ -79,7 +80,7 @@ def hunt(world: World, dt: float) -> None:
             world.emit(Cue(f"rally {len(foe.rallies)}"))
             foe.rallies = foe.rallies[1:]
             start_move(world, entity, "Roar")
-        elif foe.rest <= 0 and attackers < MOST_ATTACKERS and try_to_attack(world, entity, offset):
+        elif foe.rest <= 0 and attackers < MAX_ATTACKERS and try_to_attack(world, entity, offset):
             attackers += 1
         else:
             chase(world, entity, offset, dt)
@@ -108,10 +109,10 @@ def chase(world: World, entity: int, offset: np.ndarray, dt: float) -> None:
     agent.target = world.find("hero")
     agent.reach = agent.radius + 1.0
     speed = float(maths.length(agent.velocity))
-    if speed > 0.6:
+    if speed > WALKING_SPEED:
         turn_toward(pose, agent.velocity, maths.damping(0.08, dt))
         animator.play("Run", fade=0.2)
-        animator.speed = speed / STRIDE_SPEED * math.sqrt(1.8 / agent.height)
+        animator.speed = speed / STRIDE_SPEED * math.sqrt(STRIDE_HEIGHT / agent.height)
     else:
         turn_toward(pose, offset, maths.damping(0.15, dt))
         animator.play("Idle", fade=0.2)
@@ -119,9 +120,24 @@ def chase(world: World, entity: int, offset: np.ndarray, dt: float) -> None:
 
 
 def show_health(world: World, dt: float) -> None:
-    for _, (fighter, bar) in world.query(Fighter, Bar, having=[Agent]):
+    """A common foe's bar shows once it is hurt. A boss's bar and name show unless it is left behind."""
+    for entity, (fighter, bar) in world.query(Fighter, Bar, having=[Agent]):
         bar.value = fighter.health / fighter.most_health
-        bar.visible = bar.visible or bar.value < 1
+        if bar.follow:
+            bar.visible = bar.value < 1
+        else:
+            is_coming = world.state == "playing" and not world.get(entity, Agent).blocked
+            bar.visible = is_coming or is_near_hero(world, entity)
+            world.get(entity, Text).visible = bar.visible
+
+
+def is_near_hero(world: World, entity: int) -> bool:
+    hero = world.get(world.find("hero"), Transform)
+    return bool(maths.distance(world.get(entity, Transform).position, hero.position) < NEAR_METRES)
+
+
+def count_foes(world: World) -> None:
+    world.resource(Story).standing = sorted(foe.band for _, (foe,) in world.query(Foe))
 
 
 def fall(world: World, dt: float) -> None:
@@ -136,11 +152,12 @@ def fall(world: World, dt: float) -> None:
         go_limp(world, slain)
         effects.sound(world, "rattle", slain.entity)
         world.emit(effects.Expired(slain.entity), after=CORPSE_SECONDS)
-        if not any(foe.band == band for _, (foe,) in world.query(Foe)):
+        count_foes(world)
+        if band not in world.resource(Story).standing:
             world.emit(Cue(f"{band} beaten"))
 
 
-def follow_the_king(world: World, dt: float) -> None:
+def fall_with_the_king(world: World, dt: float) -> None:
     """The king's court falls with him."""
     if Cue("king beaten") in world.events(Cue):
         for entity, _ in world.query(Foe):

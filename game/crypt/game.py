@@ -19,18 +19,25 @@ RULES = (
     things.work_the_lever,
     foes.hunt,
     combat.carry_out_moves,
-    hero.show_motion,
+    hero.show_trail_and_steps,
     hero.die,
     foes.fall,
     foes.wake,
-    foes.follow_the_king,
+    foes.fall_with_the_king,
     dialogue.start_talking,
     story.follow_cues,
-    effects.sweep_up,
+    effects.despawn_expired,
 )
 """They run in this order, in each tick."""
-SLOW_RULES = (story.watch_zones, things.look_around, hero.mind_the_steps, foes.show_health)
+SLOW_RULES = (
+    story.watch_zones,
+    things.find_thing_in_reach,
+    hero.mind_the_steps,
+    foes.show_health,
+    hud.notice_device,
+)
 """For these, ten times a second is often enough."""
+SLOW_TICKS = 6
 
 
 def begin(world: World) -> None:
@@ -40,6 +47,8 @@ def begin(world: World) -> None:
     world.add_resource(story.Story())
     world.add_resource(items.Pack())
     world.add_resource(things.InReach())
+    world.add_resource(hud.Prompts())
+    foes.count_foes(world)
     world.state = "playing"
 
 
@@ -56,13 +65,13 @@ def open_inventory(world: World, dt: float) -> None:
 def plugin(app: App) -> None:
     """The rules, without the level, which is how `ecliptic check` and the editor take them."""
     app.languages.add(FILES / "locale")
-    app.world.register(items.Pack, dialogue.Conversation)
+    app.world.register(items.Pack, dialogue.Conversation, hud.Prompts)
     for rule in PLAYER_RULES:
         app.add_system(rule, when="playing")
     for rule in RULES:
         app.add_system(rule, while_any=[story.Story])
     for rule in SLOW_RULES:
-        app.add_system(rule, when=lambda world: world.tick % 6 == 0, while_any=[story.Story])
+        app.add_system(rule, when=lambda world: world.tick % SLOW_TICKS == 0, while_any=[story.Story])
     app.add_system(story.skip_cutscenes, when="watching")
     app.add_system(dialogue.converse, when="talking")
     app.each(effects.flicker, every=3)
@@ -76,7 +85,7 @@ def plugin(app: App) -> None:
     app.screen(items.inventory, pauses=True, panel=False)
     app.screen(dialogue.dialogue, during="talking", panel=False)
     app.screen(hud.lost, during="lost", pauses=True)
-    app.screen(hud.won, during="won", pauses=True)
+    app.screen(hud.won, during="won", pauses=True, panel=False)
     app.screens.add_pause()
     app.screens.add_settings()
     app.screens.add_saves(summary=story.summary)

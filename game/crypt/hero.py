@@ -16,6 +16,7 @@ from engine import (
     World,
     camera_view,
     maths,
+    tr,
 )
 from game.crypt import effects
 from game.crypt.combat import Asleep, Slain, go_limp, start_move, turn_toward
@@ -30,7 +31,7 @@ ROLL_SPEED = 8.5
 LUNGE_SPEED = 3.0
 SWING_SECONDS = 0.12
 """The blade is on its way for so long before a blow lands, and after."""
-MEMORY_SECONDS = 0.3
+BUFFER_SECONDS = 0.3
 """A press that comes this much too early still counts."""
 AIM_RANGE = 3.5
 AIM_CONE = 0.3
@@ -39,9 +40,9 @@ AIM_CONE = 0.3
 
 @dataclass
 class Hero:
-    wish: str = ""
+    buffered: str = ""
     """The action that the player has asked for, and that has yet to start."""
-    wish_seconds: float = 0.0
+    buffer_seconds: float = 0.0
     """How much longer that is remembered."""
 
 
@@ -50,9 +51,9 @@ def control_hero(world: World, dt: float) -> None:
         keys = world.resource(Input)
         stick = np.array((keys.axis("strafe"), 0, -keys.axis("move")))
         stick /= max(math.sqrt(stick[0] * stick[0] + stick[2] * stick[2]), 1)
-        remember_wish(hero, keys, dt)
-        if hero.wish and grant_wish(world, entity, hero.wish, stick):
-            hero.wish = ""
+        buffer_action(hero, keys, dt)
+        if hero.buffered and try_action(world, entity, hero.buffered, stick):
+            hero.buffered = ""
 
         if not fighter.move:
             run(world, entity, stick, dt)
@@ -64,30 +65,33 @@ def control_hero(world: World, dt: float) -> None:
             character.walk(character.velocity * (1 - maths.damping(0.06, dt)))
 
 
-def remember_wish(hero: Hero, keys: Input, dt: float) -> None:
-    hero.wish_seconds -= dt
-    if hero.wish_seconds <= 0:
-        hero.wish = ""
+def buffer_action(hero: Hero, keys: Input, dt: float) -> None:
+    hero.buffer_seconds -= dt
+    if hero.buffer_seconds <= 0:
+        hero.buffered = ""
     for action in ("attack", "drink", "roll"):
         if keys.pressed(action):
-            hero.wish = action
-            hero.wish_seconds = MEMORY_SECONDS
+            hero.buffered = action
+            hero.buffer_seconds = BUFFER_SECONDS
 
 
-def grant_wish(world: World, entity: int, wish: str, stick: np.ndarray) -> bool:
+def try_action(world: World, entity: int, action: str, stick: np.ndarray) -> bool:
     """Start a move, if the present one allows it. A roll may cut any swing short."""
     fighter = world.get(entity, Fighter)
     pose = world.get(entity, Transform)
-    if wish == "roll" and fighter.move in ("", *COMBO):
+    if action == "roll" and fighter.move in ("", *COMBO):
         turn_toward(pose, stick)
         start_move(world, entity, "Roll")
-    elif wish == "drink" and not fighter.move:
+    elif action == "drink" and not fighter.move:
         if drink(world):
             start_move(world, entity, "Drink")
-    elif wish == "attack" and not fighter.move:
+        else:
+            reason = tr("Not hurt") if world.resource(Pack).count("potion") else tr("No potions")
+            effects.float_text(world, entity, reason, "white")
+    elif action == "attack" and not fighter.move:
         turn_toward(pose, aim(world, pose, stick))
         start_move(world, entity, COMBO[0])
-    elif wish == "attack" and fighter.move in COMBO[:-1] and fighter.until_blow < -SWING_SECONDS:
+    elif action == "attack" and fighter.move in COMBO[:-1] and fighter.until_blow < -SWING_SECONDS:
         turn_toward(pose, aim(world, pose, stick))
         start_move(world, entity, COMBO[COMBO.index(fighter.move) + 1])
     else:
@@ -124,7 +128,7 @@ def run(world: World, entity: int, stick: np.ndarray, dt: float) -> None:
         animator.speed = 1.0
 
 
-def show_motion(world: World, dt: float) -> None:
+def show_trail_and_steps(world: World, dt: float) -> None:
     """The blade leaves a ribbon while it swings, and the feet are heard."""
     for entity, (_, fighter) in world.query(Hero, Fighter):
         is_swinging = abs(fighter.until_blow) < SWING_SECONDS

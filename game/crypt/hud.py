@@ -1,11 +1,13 @@
 """What the player is told, and the last screens."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 from engine import (
     App,
     Bar,
     Gizmos,
+    Input,
     Picture,
     Span,
     StyledText,
@@ -17,7 +19,7 @@ from engine import (
     maths,
     tr,
 )
-from game.crypt import FILES
+from game.crypt import FILES, effects
 from game.crypt.items import Pack
 from game.crypt.moves import Fighter
 from game.crypt.story import CAPTIONS, Story, present_goal
@@ -30,6 +32,22 @@ POTION = FILES / "icons/potion.png"
 LANTERN = FILES / "icons/lantern.png"
 GUIDE_DISTANCE = 5.0
 CONTROLS = {"attack": tr("Attack"), "roll": tr("Roll"), "drink": tr("Drink"), "inventory": tr("Inventory")}
+LOW_HEALTH = 0.4
+"""Below this share, the player is reminded to drink."""
+STICK = ("pad left stick up", "pad left stick down", "pad left stick left", "pad left stick right")
+
+
+@dataclass
+class Prompts:
+    """A resource: prompts name the controls of the device that last moved the hero."""
+
+    for_pad: bool = False
+
+
+def notice_device(world: World, dt: float) -> None:
+    keys = world.resource(Input)
+    if keys.axis("move") or keys.axis("strafe"):
+        world.resource(Prompts).for_pad = any(keys.axis(control) for control in STICK)
 
 
 def show_hud(world: World, dt: float) -> None:
@@ -46,16 +64,21 @@ def show_hud(world: World, dt: float) -> None:
 
     goal = present_goal(world)
     fighter = world.get(world.find("hero"), Fighter)
-    for item in status(fighter.health / fighter.most_health, world.resource(Pack).count("potion"), goal.text):
+    health = fighter.health / fighter.most_health
+    potions = world.resource(Pack).count("potion")
+    foes = sum(map(story.standing.count, goal.bands))
+    for item in status(health, potions, goal.text, foes):
         show(item)
+    if potions and 0 < health < LOW_HEALTH:
+        show(Text(prompt(app, "drink", CONTROLS["drink"]), 20, background=PANEL, offset=(340, -4)))
     if thing := world.resource(InReach).thing:
         verb = VERBS[world.get(thing, Usable).verb]
         show(Text(prompt(app, "use", verb), 20, background=PANEL, follow=thing, lift=(0, 2.4, 0)))
     elif goal.marker:
         show(guide(world, world.find(goal.marker)))
     if "risen beaten" not in story.cues or goal.cue == "wears runeblade":
-        lines = [prompt(app, action, text) + "\n" for action, text in CONTROLS.items()]
-        show(Text(StyledText(lines), 18, anchor="bottom left"))
+        lines = [prompt(app, action, text) for action, text in CONTROLS.items()]
+        show(Text(effects.one_a_line(lines), 18, background=PANEL, anchor="bottom left"))
 
 
 def guide(world: World, goal: int) -> Picture:
@@ -67,26 +90,29 @@ def guide(world: World, goal: int) -> Picture:
 
 
 @lru_cache(maxsize=4)
-def status(health: float, potions: int, goal: str) -> tuple[Bar, Text, Text]:
+def status(health: float, potions: int, goal: str, foes: int) -> tuple[Bar, Text, Text]:
     """It is nearly always the same as in the last frame, so it is kept."""
+    task = Span(picture=LANTERN) + " " + goal
+    if foes:
+        task += "  " + Span(tr("{count} left", count=foes), "white")
     return (
         Bar(health, (260, 20), RED, background=PANEL),
         Text(Span(picture=POTION) + f" {potions}", 26, offset=(270, -6)),
-        Text(Span(picture=LANTERN) + " " + goal, 20, GOLD, PANEL, offset=(0, 34)),
+        Text(task, 20, GOLD, PANEL, offset=(0, 34)),
     )
 
 
 @lru_cache(maxsize=4)
 def caption(cue: str) -> Text:
     return Text(
-        CAPTIONS[cue], 24, background=PANEL, anchor="bottom", offset=(0, -60), width=760, align="center"
+        CAPTIONS[cue], 24, background=PANEL, anchor="bottom", offset=(0, -70), width=860, align="center"
     )
 
 
 def prompt(app: App, action: str, text: str) -> StyledText:
-    """Such as "E / A  Talk", with the controls that the player has chosen."""
-    keys = app.screens.control_name(action) + " / " + app.screens.control_name(action, pad=True)
-    return Span(keys, GOLD) + "  " + text
+    """Such as "E  Talk", with the control that the player has chosen."""
+    control = app.screens.control_name(action, pad=app.world.resource(Prompts).for_pad)
+    return Span(control, GOLD) + "  " + text
 
 
 def lost(ui: Ui, world: World) -> None:
@@ -105,14 +131,16 @@ def lost(ui: Ui, world: World) -> None:
 
 
 def won(ui: Ui, world: World) -> None:
+    """It stands to one side of the hero and the lantern."""
     app = world.resource(App)
     minutes, seconds = divmod(round(world.resource(Story).seconds), 60)
-    ui.picture(LANTERN)
-    ui.label(tr("Dawn"), 56, color=GOLD)
-    ui.label(tr("You carry the lantern up the stairs, and the sun comes up with you."), width=480)
-    ui.label(tr("Your time: {minutes}:{seconds:02}", minutes=minutes, seconds=seconds))
-    if ui.button(tr("Play again")):
-        app.screens.close_all()
-        fade_to(world, "new game")
-    if ui.button(tr("Quit")):
-        app.quit()
+    with ui.panel(anchor="right"):
+        ui.picture(LANTERN)
+        ui.label(tr("Dawn"), 56, color=GOLD)
+        ui.label(tr("You carry the lantern up the stairs, and the sun comes up with you."), width=400)
+        ui.label(tr("Your time: {minutes}:{seconds:02}", minutes=minutes, seconds=seconds))
+        if ui.button(tr("Play again")):
+            app.screens.close_all()
+            fade_to(world, "new game")
+        if ui.button(tr("Quit")):
+            app.quit()

@@ -46,8 +46,6 @@ DOORWAYS = {"a": "arch", "A": "arch", "d": "door"}
 """Each stands on the south edge of its cell."""
 EDGES = {0: (0, -1), 90: (-1, 0), 180: (0, 1), 270: (1, 0)}
 """The neighbour that a wall faces, by its turn in degrees."""
-WALL = Collider("box", (4, 3.2, 0.7), (0, 1.6, -2))
-COLLIDERS = {"floor": Collider("box", (4, 0.4, 4), (0, -0.2, 0)), "wall": WALL, "ossuary": WALL}
 
 
 class Tile(NamedTuple):
@@ -79,13 +77,21 @@ def tiles() -> Iterator[Tile]:
                 yield Tile(x, storey, z, "ossuary" if has_niche else "wall", degrees)
 
 
+def collider_for(piece: str) -> Collider:
+    if piece == "floor":
+        return Collider("box", (4, 0.4, 4), (0, -0.2, 0))
+    if piece in ("wall", "ossuary"):
+        return Collider("box", (4, 3.2, 0.7), (0, 1.6, -2))
+    return Collider("mesh")
+
+
 def lay_out(world: World) -> None:
     for tile in tiles():
         position = (tile.x * CELL[0], tile.y * CELL[1], tile.z * CELL[2])
         world.spawn(
             Transform(position, {"yaw": math.radians(tile.degrees)}),
             Mesh(FILES / "kit" / f"{tile.piece}.glb", shadows=tile.piece != "floor"),
-            COLLIDERS.get(tile.piece, Collider("mesh")),
+            collider_for(tile.piece),
         )
 
 

@@ -45,6 +45,8 @@ class Story:
     caption_seconds: float = 0.0
     seconds: float = 0.0
     """How long the game has lasted."""
+    standing: list[str] = field(default_factory=list)
+    """The band of each foe that has yet to fall."""
 
 
 class Goal(NamedTuple):
@@ -53,24 +55,28 @@ class Goal(NamedTuple):
     text: str
     marker: str = ""
     """The name of the entity to point out."""
+    bands: tuple[str, ...] = ()
+    """The foes to count down."""
 
 
 GOALS = (
     Goal("talked", tr("Speak to the sexton"), "sexton"),
     Goal("hall", tr("Go down into the crypt"), "hall"),
-    Goal("guards beaten", tr("Lay the dead to rest")),
+    Goal("guards beaten", tr("Lay the dead to rest"), bands=("risen", "restless", "guards")),
     Goal("gaol", tr("Go deeper"), "gaol"),
     Goal("armoury", tr("Escape through the small door"), "small_door"),
-    Goal("watch beaten", tr("Clear the armoury")),
+    Goal("watch beaten", tr("Clear the armoury"), bands=("watch",)),
     Goal("blade found", tr("Open the old knight's chest"), "blade_chest"),
     Goal("wears runeblade", tr("Take up the runeblade, in your inventory")),
     Goal("lever pulled", tr("Pull the lever"), "lever"),
     Goal("gaoler beaten", tr("Slay the gaoler")),
+    Goal("stairs", tr("Go through the open gate"), "stairs"),
     Goal("throne", tr("Climb to the throne room"), "throne"),
     Goal("king beaten", tr("Defeat the Hollow King")),
     Goal("lantern", tr("Take the lantern"), "lantern"),
 )
 CAPTIONS = {
+    "hall": tr("The floor turns red where a blow will land. Roll away!"),
     "restless beaten": tr("The last of them stir."),
     "gaoler wakes": tr("The gaoler! No common blade will bite on that hide."),
     "armoury": tr("He is too big for the door. But you are not alone in here."),
@@ -83,7 +89,7 @@ CAPTIONS = {
     "lantern": tr("It is warm, like a stone in the sun."),
 }
 CAPTION_SECONDS = 4.5
-CHECKPOINTS = ("talked", "guards beaten", "watch beaten", "gaoler beaten")
+CHECKPOINTS = ("talked", "guards beaten", "watch beaten", "lever pulled", "gaoler beaten")
 """These cues heal the hero and save the game."""
 BOSSES = {"gaoler wakes": "gaoler beaten", "king wakes": "king beaten"}
 """The cues between which the music is for battle."""

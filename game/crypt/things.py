@@ -7,7 +7,7 @@ from game.crypt import effects
 from game.crypt.items import ITEMS, dress, give
 from game.crypt.story import Cue, Story
 
-REACH = 2.2
+REACH = 2.6
 VERBS = {"talk": tr("Talk"), "open": tr("Open"), "pull": tr("Pull"), "take": tr("Take")}
 
 
@@ -33,7 +33,7 @@ class InReach:
     thing: Entity | None = None
 
 
-def look_around(world: World, dt: float) -> None:
+def find_thing_in_reach(world: World, dt: float) -> None:
     here = world.get(world.find("hero"), Transform).position
     cues = ("", *world.resource(Story).cues)
     in_reach = world.resource(InReach)
@@ -64,7 +64,8 @@ def open_chest(world: World, chest: int) -> None:
     items = world.get(chest, Chest).items
     give(world, items)
     effects.sparks(world, chest, "gold")
-    effects.float_text(world, chest, ITEMS[items[0]].title, "gold", seconds=2.0)
+    titles = effects.one_a_line([ITEMS[item].title for item in items])
+    effects.float_text(world, chest, titles, "gold", seconds=2.0)
 
 
 def work_the_lever(world: World, dt: float) -> None:

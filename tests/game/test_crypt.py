@@ -8,6 +8,8 @@ from engine import (
     Agent,
     Animator,
     App,
+    Bar,
+    Environment,
     ItemStack,
     Mesh,
     Ragdoll,
@@ -20,6 +22,7 @@ from engine import (
 from game.crypt import FILES
 from game.crypt.combat import start_move
 from game.crypt.game import setup
+from game.crypt.hud import prompt
 from game.crypt.items import Pack
 from game.crypt.moves import Fighter
 from game.crypt.story import Cue, Story, present_goal
@@ -171,6 +174,52 @@ def test_the_sexton_gives_what_is_asked_for(app):
     assert present_goal(app.world).cue == "hall"
 
 
+def test_the_key_that_starts_a_talk_also_answers(app):
+    put_hero(app, (-2, 1.6, -3))
+    app.step(6)
+    for _ in range(4):
+        tap(app, "e")
+        for _ in range(12):
+            app.advance(2 / 60)
+    assert present_goal(app.world).cue == "hall"
+    assert app.world.resource(Pack).worn[2] == ItemStack("shield")
+
+
+def test_a_key_that_is_held_closes_the_inventory_only_once(app):
+    work_menu(app, "i")
+    app.input.press("i")
+    for _ in range(4):
+        app.advance(1 / 60)
+    app.input.release("i")
+    assert app.screens.current is None
+
+
+def test_prompts_are_for_the_device_that_last_moved_the_hero(app):
+    prompts = []
+    for control in ("pad left stick up", "s"):
+        app.input.press(control)
+        app.step(6)
+        app.input.release(control)
+        prompts.append(str(prompt(app, "use", "Talk")))
+    assert prompts == ["A  Talk", "E  Talk"]
+
+
+def test_the_foes_that_are_left_are_counted(app):
+    face(app, "risen1")
+    the(app, "hero", Fighter).power = 100
+    swing(app, 1)
+    assert app.world.resource(Story).standing.count("risen") == 2
+
+
+@pytest.mark.parametrize(("place", "shows"), [((-8, 0, -38), True), (ARMOURY, False)])
+def test_the_gaolers_bar_shows_unless_he_is_shut_out(app, place, shows):
+    cue(app, "gaoler wakes")
+    put_hero(app, place)
+    app.world.teleport(app.world.find("gaoler"), (-14, 0, -42))
+    app.step(150)
+    assert the(app, "gaoler", Bar).visible == shows
+
+
 def test_the_hand_holds_the_lever_as_it_moves(app):
     world = app.world
     put_hero(app, (-16, 0, -58.8))
@@ -215,6 +264,15 @@ def test_playing_again_starts_afresh(app):
     assert (app.world.state, app.world.resource(Story).cues) == ("playing", [])
     assert the(app, "risen1", Fighter).health == 50
     assert find_path(app.world, (0, 0, -16), (0, 0, -28)) is not None
+
+
+def test_it_is_night_again_in_the_next_game(app):
+    night = app.world.resource(Environment).background
+    cue(app, "lantern", ticks=330)
+    assert app.world.resource(Environment).background != night
+    work_menu(app, "return")
+    app.step(70)
+    assert app.world.resource(Environment).background == night
 
 
 def test_a_save_in_a_fight_goes_on_alike_in_german(app):
