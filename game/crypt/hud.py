@@ -77,8 +77,7 @@ def show_hud(world: World, dt: float) -> None:
     elif goal.marker:
         show(guide(world, world.find(goal.marker)))
     if "risen beaten" not in story.cues or goal.cue == "wears runeblade":
-        lines = [prompt(app, action, text) for action, text in CONTROLS.items()]
-        show(Text(effects.one_a_line(lines), 18, background=PANEL, anchor="bottom left"))
+        show(legend(tuple(control_name(app, action) for action in CONTROLS)))
 
 
 def guide(world: World, goal: int) -> Picture:
@@ -109,10 +108,20 @@ def caption(cue: str) -> Text:
     )
 
 
+@lru_cache(maxsize=4)
+def legend(controls: tuple[str, ...]) -> Text:
+    """What each control does, given their names in the order of CONTROLS."""
+    lines = [Span(name, GOLD) + "  " + text for name, text in zip(controls, CONTROLS.values(), strict=True)]
+    return Text(effects.one_a_line(lines), 18, background=PANEL, anchor="bottom left")
+
+
+def control_name(app: App, action: str) -> str:
+    return app.screens.control_name(action, pad=app.world.resource(Prompts).for_pad)
+
+
 def prompt(app: App, action: str, text: str) -> StyledText:
     """Such as "E  Talk", with the control that the player has chosen."""
-    control = app.screens.control_name(action, pad=app.world.resource(Prompts).for_pad)
-    return Span(control, GOLD) + "  " + text
+    return Span(control_name(app, action), GOLD) + "  " + text
 
 
 def lost(ui: Ui, world: World) -> None:
