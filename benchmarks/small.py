@@ -38,7 +38,7 @@ def start_a_brawl(app):
     world.teleport(world.find("hero"), (0, 0, -22))
     world.emit(Cue("risen beaten"))  # which wakes the second wave
     for _, (fighter,) in world.query(Fighter):
-        fighter.health = fighter.most_health = 10_000
+        fighter.health = fighter.max_health = 10_000
     app.step(180)
 
     @app.system(phase="frame")

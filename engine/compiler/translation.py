@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import ClassVar, NoReturn, TypeAlias
 
-from engine.compiler.buffers import APPEND_FUNCTION, WORDS_PER_BUFFER
+from engine.compiler.buffers import APPEND_FUNCTION
 from engine.compiler.code import FALSE, NOWHERE, NULL, TRUE, FunctionBuilder, Reg, whole
 from engine.compiler.deferred_effects import HEADER_WORDS, Place, Site, note_function
 from engine.compiler.inputs import Inputs
@@ -72,15 +72,6 @@ class Translation(FunctionBuilder, ABC):
         for index, reg in enumerate(parts(value, Reg), HEADER_WORDS):
             self.store(self._as_word(reg), row, index)
             self.width = max(self.width, index + 1)
-
-    def append(self, buffer: int, *words: Reg) -> None:
-        """Write the code that adds words to one of the other buffers."""
-        self.declarations["append"] = APPEND_FUNCTION
-        header = self.offset("i64", Reg("ptr", "%notes"), buffer * WORDS_PER_BUFFER)
-        row = self.invoke("@append", "ptr", header, whole(len(words)))
-        self.leave_unless(self.op("icmp ne", row, NULL), self.stop, is_rare=True)
-        for index, word in enumerate(words):
-            self.store(word, row, index)
 
     def fail(self, exception: Value) -> NoReturn:
         """Write the code that raises an exception. If building it raises another, that one wins."""

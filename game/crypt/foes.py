@@ -76,7 +76,7 @@ def hunt(world: World, dt: float) -> None:
             continue
 
         foe.rest -= dt
-        if foe.rallies and fighter.health < foe.rallies[0] * fighter.most_health:
+        if foe.rallies and fighter.health < foe.rallies[0] * fighter.max_health:
             world.emit(Cue(f"rally {len(foe.rallies)}"))
             foe.rallies = foe.rallies[1:]
             start_move(world, entity, "Roar")
@@ -122,7 +122,7 @@ def chase(world: World, entity: int, offset: np.ndarray, dt: float) -> None:
 def show_health(world: World, dt: float) -> None:
     """A common foe's bar shows once it is hurt. A boss's bar and name show unless it is left behind."""
     for entity, (fighter, bar) in world.query(Fighter, Bar, having=[Agent]):
-        bar.value = fighter.health / fighter.most_health
+        bar.value = fighter.health / fighter.max_health
         if bar.follow:
             bar.visible = bar.value < 1
         else:

@@ -64,7 +64,7 @@ def show_hud(world: World, dt: float) -> None:
 
     goal = present_goal(world)
     fighter = world.get(world.find("hero"), Fighter)
-    health = fighter.health / fighter.most_health
+    health = fighter.health / fighter.max_health
     potions = world.resource(Pack).count("potion")
     foes = sum(map(story.standing.count, goal.bands))
     for item in status(health, potions, goal.text, foes):

@@ -93,11 +93,11 @@ def drink(world: World) -> bool:
     hero = world.find("hero")
     fighter = world.get(hero, Fighter)
     slot = pack.find("potion")
-    if slot is None or not 0 < fighter.health < fighter.most_health:
+    if slot is None or not 0 < fighter.health < fighter.max_health:
         return False
     if stack := pack.bag[slot]:
         pack.bag[slot] = ItemStack("potion", stack.count - 1) if stack.count > 1 else None
-    fighter.health = min(fighter.health + HEALING, fighter.most_health)
+    fighter.health = min(fighter.health + HEALING, fighter.max_health)
     effects.flash(world, hero, "#20a040", seconds=0.8)
     return True
 

@@ -43,7 +43,7 @@ class Fighter:
     """The hero or a foe, while it lives."""
 
     health: float = 100.0
-    most_health: float = 100.0
+    max_health: float = 100.0
     power: float = 1.0
     """It multiplies the damage of its blows."""
     armour: float = 0.0

@@ -145,7 +145,7 @@ def follow_cues(world: World, dt: float) -> None:
 def save_checkpoint(world: World) -> None:
     fighter = world.get(world.find("hero"), Fighter)
     if fighter.health > 0:
-        fighter.health = fighter.most_health
+        fighter.health = fighter.max_health
         world.resource(App).saves.save("Autosave", summary(world))
 
 

@@ -17,6 +17,8 @@ _ONLY_FOR_PILLOWS_FONTS_AND_PROFILES = """
 """
 """The engine draws text with pygame, and reads no colour profile."""
 _ONLY_FOR_DISTUTILS = "python/lib/*/distutils python/Lib/distutils"
+_ONLY_FOR_DEVELOPING = "libraries/numpy/_core/_simd.* libraries/numpy/f2py libraries/**/*.pyi"
+"""A module for numpy's own tests, its tool for wrapping Fortran, and what type checkers read."""
 _WITHOUT_SOURCES = (
     "python",
     *(f"libraries/{name}" for name in ("numpy", "PIL", "cffi", "pycparser", "filelock", "tomlkit", "babel")),
@@ -31,6 +33,7 @@ def trim(game: GameProject, scripts: list[GameScript], runtime: Path) -> None:
     trim_language_data(game, scripts, runtime / "libraries")
     if game.other_dependencies():  # They may use anything.
         return
+    remove_matching(runtime, _ONLY_FOR_DEVELOPING)
     imported = imported_packages(scripts)
     if imported.isdisjoint(_MODULES_USING_SQLITE):
         remove_matching(runtime, _ONLY_FOR_SQLITE)

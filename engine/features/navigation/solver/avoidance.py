@@ -109,9 +109,9 @@ def _is_in_huddle(body: Record) -> bool:
 
 def _lightness(agent: Record, other: Record) -> float:
     """How much more an agent gives way than to one of its own size, from 0 to 2. Weight goes by area."""
-    if agent.radius == other.radius or is_character(other):
+    if agent.bulk == other.bulk or is_character(other):
         return 1.0
-    lightness: float = 2 * other.radius**2 / (agent.radius**2 + other.radius**2)
+    lightness: float = 2 * other.bulk**2 / (agent.bulk**2 + other.bulk**2)
     return lightness
 
 

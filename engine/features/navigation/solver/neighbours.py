@@ -26,6 +26,7 @@ BODY = record(  # Its numbers are float32, so that more neighbours fit in the ca
     y="f4",
     radius="f4",
     height="f4",
+    bulk="f4",  # the radius of the navmesh that it walks on
     velocity_x="f4",
     velocity_z="f4",
     speed="f4",  # the speed that it would like, which is 0 if it wants to stand

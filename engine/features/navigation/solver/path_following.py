@@ -129,6 +129,7 @@ def _describe_body(body: Record, agents: AgentColumns, walker: Record, intention
     body.x, body.y, body.z = read_point(walker.position)
     body.radius = agents.radius[slot]
     body.height = agents.height[slot]
+    body.bulk = walker.size[0]
     body.velocity_x = agents.velocity[slot, 0]
     body.velocity_z = agents.velocity[slot, 2]
     body.speed = intention.speed
