@@ -63,8 +63,8 @@ def test_phases_then_registration_set_the_order(app):
 
 
 def test_the_printed_schedule_lists_each_phases_systems(app):
-    line = "motion     advance_tweens, control, control_bodies, orbit, control_people, move_agents, animate"
-    assert line in str(app.schedule)
+    systems = "play_cutscenes, advance_tweens, control, control_bodies, orbit, control_people, move_agents"
+    assert f"motion     {systems}, animate" in str(app.schedule)
 
 
 def test_a_misspelt_phase_gets_a_suggestion(app):
