@@ -26,4 +26,16 @@ The other edits are in `clipboard.py`, `prefabs.py`, `palette.py` and `surfaces.
 `prefab_usage.py` to keep names and paths true. The other panels are `outliner.py`, `properties.py`,
 `browser.py`, `status_bar.py`, `dialogs.py` and `menus.py`. `camera.py`, `overlays.py` and `icons.py` serve
 the viewport. The widgets of fields are the inspector's.
+
+A *viewport tool* is a mode that edits one kind of component with the pointer, such as a brush. To add one,
+subclass `ViewportTool` (`viewport_tool.py`), and put it in `TOOLS` (`toolbox.py`).
+
+- It is offered while the last selected entity has its `component`. Its button in the viewport, or B, enters
+  it, and Escape leaves it.
+- While it is active, it has a panel, draws overlays, and gets the left button, the wheel and its own keys
+  before the editor does. The camera keeps the other buttons and Alt.
+- A *stroke* is `press`, `drag` in each frame, and then `release` or `cancel`. `drag` may write to the
+  preview's components, and `release` commits one undo step. What isn't committed leaves the preview.
+- Active or not, it may add to the Create menu, put a notice in the status bar, draw, and do a long job in
+  slices. Its `ToolContext` has the session, and thumbnails.
 """

@@ -92,11 +92,9 @@ class AssetBrowser:
         if not imgui.is_item_visible():
             return
         canvas = imgui.get_window_draw_list()
-        thumbnail = self._thumbnails.get(file)
+        thumbnail = self.thumbnail(path)
         if thumbnail:
             canvas.add_image(thumbnail, (x, y), (x + _TILE_PIXELS, y + _TILE_PIXELS))
-        elif file not in self._thumbnails and self._awaiting_thumbnail is None:
-            self._awaiting_thumbnail = file
         label_color = colors.packed(colors.PREFAB if file.is_toml else "white")
         canvas.add_text((x, y + _TILE_PIXELS + 2), label_color, _shortened(path.stem))
         imgui.set_item_tooltip(path.relative_to(self._session.choices.folder).as_posix())
@@ -110,6 +108,13 @@ class AssetBrowser:
             else:
                 imgui.text(path.name)
             imgui.end_drag_drop_source()
+
+    def thumbnail(self, source: str | Path) -> int | None:
+        """ImGui's texture of a file or a primitive, or None until it has been rendered."""
+        file = _AssetFile(Path(source), status_of(Path(source)))
+        if file not in self._thumbnails and self._awaiting_thumbnail is None:
+            self._awaiting_thumbnail = file
+        return self._thumbnails.get(file)
 
     def render_next_thumbnail(self) -> None:
         """Call it once a frame. It renders one at most, so that a full folder doesn't hold the window up."""

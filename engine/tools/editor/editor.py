@@ -85,6 +85,7 @@ class _EditorLoop:
         self._last_event_at = time.monotonic()
         self._redraws = Redraws(context.renderer.gpu.programs.library)
         self._slept_seconds = 0.0
+        self._tools_have_work = False
 
     def run(self) -> None:
         layout = self._layout
@@ -103,7 +104,7 @@ class _EditorLoop:
     def _rest(self, has_drawn: bool) -> None:
         """Unless the user is at work, sleep until an event comes or it is time to look at the files."""
         self._slept_seconds = 0.0
-        if self._layout.viewport.is_busy or self._layout.dialogs.may_close:
+        if self._layout.viewport.is_busy or self._tools_have_work or self._layout.dialogs.may_close:
             return
         if not has_drawn:
             longest = _IDLE_FRAME_SECONDS if self._backend.wants_text else _POLL_SECONDS
@@ -134,12 +135,17 @@ class _EditorLoop:
         if not is_dragging and time.monotonic() > self._next_poll_at:
             layout.defer(self._poll)
         layout.defer(layout.browser.render_next_thumbnail)
+        layout.defer(self._let_tools_work)
         layout.run_deferred()
         if not self._is_shown():
             self._redraws.forget()
             return False
         self._lay_out(seconds)
         return self._draw(self._window.drawable_size)
+
+    def _let_tools_work(self) -> None:
+        self._tools_have_work = False  # in case one raises
+        self._tools_have_work = self._layout.toolbox.work()
 
     def _is_shown(self) -> bool:
         return self._window.visible_size is not None and not self._layout.dialogs.may_close

@@ -10,10 +10,12 @@ import pygame
 from slimgui import imgui
 
 from engine.errors import EngineError
+from engine.maths.vec import Array
 from engine.tools.editor import clipboard
 from engine.tools.editor.actions import UserAction
 from engine.tools.editor.browser import FILE_PAYLOAD, AssetBrowser
 from engine.tools.editor.dialogs import DIALOG_FLAGS, Dialogs
+from engine.tools.editor.drag import SnapSettings
 from engine.tools.editor.handles import Tool
 from engine.tools.editor.menus import (
     MenuCommand,
@@ -31,7 +33,9 @@ from engine.tools.editor.session import EditSession
 from engine.tools.editor.status_bar import StatusBar
 from engine.tools.editor.surfaces import drop_to_floor
 from engine.tools.editor.tables import value_at
+from engine.tools.editor.toolbox import TOOL_SHORTCUT, Toolbox
 from engine.tools.editor.viewport import Viewport
+from engine.tools.editor.viewport_tool import ToolContext
 from engine.tools.inspector import ImguiBackend, Rect, panel
 
 _OUTLINER_WIDTH = 200
@@ -42,6 +46,8 @@ _BROWSER_HEIGHT = 132
 _STATUS_HEIGHT = 24
 _MIN_VIEWPORT_SIZE = 16
 _DROP_MARGIN = 6
+_TOOL_PANEL_SHARE = 0.6
+"""How much of the right column an active viewport tool has."""
 
 _TITLED = imgui.WindowFlags.NO_COLLAPSE | imgui.WindowFlags.NO_BRING_TO_FRONT_ON_FOCUS
 _BARE = (
@@ -74,21 +80,31 @@ class EditorLayout:
         self._parent_scene = parent_scene
         self._deferred: deque[UserAction] = deque()
         self.shows_help = False
-        self.viewport = Viewport(session)
         self.status = StatusBar(session)
         self.dialogs = Dialogs(session, self.defer)
         self.browser = AssetBrowser(session, backend, on_double_click=self._defer_placing)
+        context = ToolContext(
+            session=session,
+            defer=self.defer,
+            show_message=self.status.show_message,
+            snap=SnapSettings(),
+            drop_point=self._drop_point,
+            thumbnail=self.browser.thumbnail,
+        )
+        self.toolbox = Toolbox(context)
+        self.viewport = Viewport(session, self.toolbox, context.snap)
         self.reset_panels()
         self._menus: Menus = {
             "File": self._file_menu(),
             "Edit": self._edit_menu(),
-            "Create": [MenuCommand(label, partial(self._create, label)) for label in PRESETS],
+            "Create": self._create_menu(),
             "Tool": self._tool_menu(),
             "View": self._view_menu(),
         }
 
     def reset_panels(self) -> None:
         """Make the panels that remember things about a world. Call it when the session has a new one."""
+        self.toolbox.leave()
         self._outliner = Outliner(self._session, self.defer, on_double_click=self.viewport.frame_selection)
         self._properties = PropertiesPanel(
             self._session, self.defer, self.status.show_error, self._open_prefab
@@ -102,6 +118,7 @@ class EditorLayout:
         """Call it between ImGui's frames."""
         while self._deferred:
             self._run(self._deferred.popleft())
+            self._run(self.toolbox.follow_selection)
 
     def _run(self, action: UserAction) -> None:
         before = self._session.document.current
@@ -147,15 +164,23 @@ class EditorLayout:
             MenuCommand("Make a prefab", self.dialogs.ask_for_prefab_name, "Ctrl+G"),
         ]
 
+    def _create_menu(self) -> list[MenuCommand]:
+        commands = [MenuCommand(label, partial(self._create, label)) for label in PRESETS]
+        for tool in self.toolbox.tools:
+            commands += tool.create_commands()
+        return commands
+
     def _tool_menu(self) -> list[MenuCommand]:
         return [
             *map(self._tool_command, _TOOL_SHORTCUTS),
+            MenuCommand("Paint or shape the selection", self.toolbox.enter_next, TOOL_SHORTCUT),
             toggle_command("Local axes", self.viewport, "uses_local_axes", "T"),
             toggle_command("Snap", self.viewport.snap, "on", "Y"),
         ]
 
     def _tool_command(self, tool: Tool) -> MenuCommand:
         def choose() -> None:
+            self.toolbox.leave()
             self.viewport.tool = tool
 
         return MenuCommand(
@@ -178,6 +203,9 @@ class EditorLayout:
         if document.save():
             self.status.show_message(f"Saved {document.path.name}")
 
+    def _drop_point(self) -> Array:
+        return self.viewport.drop_point()
+
     def _create(self, label: str) -> None:
         place_preset(self._session, label, self.viewport.drop_point())
 
@@ -192,20 +220,23 @@ class EditorLayout:
 
     def draw(self, size: tuple[int, int], seconds: float) -> None:
         """Call it inside one of ImGui's frames."""
+        menus = self._menus
+        if self.toolbox.active:
+            menus = menus | {self.toolbox.active.label: list(self.toolbox.commands())}
         if self._accepts_shortcuts():
-            run_shortcuts(self._menus, self.defer)
+            run_shortcuts(menus, self.defer)
         # All the edits from one drag of a slider make one undo step.
         if not imgui.is_any_item_active():
             self._session.gesture = None
         elif self._session.gesture is None:
             self._session.gesture = object()
-        draw_menu_bar(self._menus, self.defer)
+        draw_menu_bar(menus, self.defer)
         self._draw_panels(size, seconds)
         center = (size[0] / 2, size[1] / 2)
         if self.shows_help:
             imgui.set_next_window_pos(center, pivot=(0.5, 0.5))
             _, self.shows_help = imgui.begin("Shortcuts", True, DIALOG_FLAGS)
-            draw_help(self._menus)
+            draw_help(menus)
             imgui.end()
         self.dialogs.draw(center)
 
@@ -227,15 +258,27 @@ class EditorLayout:
             self._draw_scene(seconds)
         with panel("Entities", Rect(0, top, _OUTLINER_WIDTH, column_height), _TITLED):
             self._outliner.show()
-        with panel(
-            "Selection", Rect(scene.left + scene.width, top, _PROPERTIES_WIDTH, column_height), _TITLED
-        ):
-            self._properties.show()
+        self._run(self.toolbox.follow_selection)  # a click may have selected something else
+        self._draw_right_column(Rect(scene.left + scene.width, top, _PROPERTIES_WIDTH, column_height))
         browser = Rect(scene.left, scene.top + scene.height, scene.width, _BROWSER_HEIGHT)
         with panel("Models and prefabs", browser, _TITLED):
             self.browser.show()
         with panel("Status", Rect(0, top + column_height, width, _STATUS_HEIGHT), _BARE):
-            self.status.draw()
+            self._run(self._draw_status)
+
+    def _draw_right_column(self, column: Rect) -> None:
+        tool = self.toolbox.active
+        if tool:
+            height = round(column.height * _TOOL_PANEL_SHARE)
+            with panel(f"{tool.label}###tool", column._replace(height=height), _TITLED):
+                self._run(tool.draw_panel)
+            column = column._replace(top=column.top + height, height=column.height - height)
+        with panel("Selection", column, _TITLED):
+            self._properties.show()
+
+    def _draw_status(self) -> None:
+        tool = self.toolbox.active
+        self.status.draw(tool.hint if tool else "", self.toolbox.notices(), self.defer)
 
     def _draw_toolbar(self) -> None:
         viewport = self.viewport
@@ -246,7 +289,7 @@ class EditorLayout:
         for tool in _TOOL_SHORTCUTS:
             imgui.same_line(spacing=16)
             if imgui.radio_button(tool, viewport.tool == tool):
-                viewport.tool = tool
+                self.defer(self._tool_command(tool).action)
         imgui.same_line(spacing=32)
         _, viewport.uses_local_axes = imgui.checkbox("local", viewport.uses_local_axes)
         imgui.same_line(spacing=16)

@@ -65,11 +65,14 @@ def draw_menu_bar(menus: Menus, defer: Defer) -> None:
 
 
 def run_shortcuts(menus: Menus, defer: Defer) -> None:
-    """Queue each command whose shortcut has just been pressed."""
+    """Queue each command whose shortcut has just been pressed. Of two with one shortcut, the later has it."""
+    actions: dict[int, UserAction] = {}
     for command in _commands_with_shortcuts(menus):
-        chords = map(_key_chord, command.shortcuts.split(", "))
-        if any(imgui.is_key_chord_pressed(chord) for chord in chords):
-            defer(command.action)
+        for shortcut in command.shortcuts.split(", "):
+            actions[_key_chord(shortcut)] = command.action
+    for chord, action in actions.items():
+        if imgui.is_key_chord_pressed(chord):
+            defer(action)
 
 
 def draw_help(menus: Menus) -> None:

@@ -136,6 +136,11 @@ class ScenePreview:
         self.files = SceneFiles()
         self.show(revision, rebuild_all=True)
 
+    def rebuild(self, revision: Revision, key: str) -> None:
+        """Make an entity of the shown revision match it again, after its components have been written to."""
+        if key in self.owners:
+            self._rebuild(SceneFile(self.path, "", revision.data), {self.owners[key]})
+
     @collection_paused()
     def show(self, revision: Revision, *, rebuild_all: bool = False) -> None:
         """Make the world match a revision."""

@@ -19,9 +19,11 @@ from engine.tools.editor.icons import SceneIcons
 from engine.tools.editor.overlays import Pixel, as_pixel
 from engine.tools.editor.session import EditSession
 from engine.tools.editor.surfaces import first_hit, mesh_boxes, spot_along
+from engine.tools.editor.toolbox import Toolbox
+from engine.tools.editor.viewport_tool import ToolCanvas, ToolPointer
 from engine.tools.inspector import Rect
 
-_Gesture: TypeAlias = Literal["select", "drag", "orbit", "pan", "fly"]
+_Gesture: TypeAlias = Literal["select", "drag", "stroke", "orbit", "pan", "fly"]
 
 _MAX_CLICK_PIXELS = 4
 """If the pointer moves further while the button is down, it selects with a box."""
@@ -47,17 +49,18 @@ class _SelectedEntities(NamedTuple):
 class Viewport:
     """The part of the window that shows the scene."""
 
-    def __init__(self, session: EditSession) -> None:
+    def __init__(self, session: EditSession, toolbox: Toolbox, snap: SnapSettings) -> None:
         self.camera = OrbitCamera()
         self.rect = Rect(0.0, 0.0, 1.0, 1.0)
         self.tool: Tool = "move"
-        self.snap = SnapSettings()
+        self.snap = snap
         self.uses_local_axes = False
         self.shows_grid = True
         self.shows_fog = False
         self.held_scancodes: set[int] = set()
         self.drag: HandleDrag | None = None
         self._session = session
+        self._toolbox = toolbox
         self._icons = SceneIcons()
         self._cached_entities: _SelectedEntities | None = None
         self._pointer: Array = np.zeros(2)
@@ -108,9 +111,10 @@ class Viewport:
         last_pointer = self._pointer
         if imgui.is_mouse_pos_valid():
             self._pointer = np.array(imgui.get_mouse_pos())
-        has_pointer = imgui.is_window_hovered() or self.is_busy
-        if has_pointer and self.drag is None:
-            self.camera.zoom(io.mouse_wheel)
+        self._toolbox.draw_buttons()
+        has_pointer = (imgui.is_window_hovered() and not imgui.is_any_item_hovered()) or self.is_busy
+        if has_pointer and self.drag is None and io.mouse_wheel:
+            self._turn_wheel(io.mouse_wheel)
         self._move_camera(self._pointer - last_pointer, seconds)
         if self.drag:
             is_snapping = self.snap.on != io.key_ctrl
@@ -123,15 +127,25 @@ class Viewport:
             active_handle = self.drag.handle
         elif handles and has_pointer:
             active_handle = handles.handle_at(self._pointer)
-        self._draw_overlays(view, handles, active_handle)
+        self._draw_overlays(view, handles, active_handle, has_pointer)
 
         if has_pointer and not self.is_busy:
             self._begin_gesture(handles, active_handle)
         if self.is_busy:
-            if not imgui.is_mouse_down(self._button):
-                self._end_gesture()
-            elif imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
-                self._cancel_gesture()
+            self._continue_gesture()
+
+    def _tool_pointer(self) -> ToolPointer:
+        io = imgui.get_io()
+        view = self.view
+        origin, direction = view.screen_to_ray(self._pointer)
+        return ToolPointer(
+            self._pointer, origin, direction, view, io.key_shift, io.key_ctrl, self._is_double_click
+        )
+
+    def _turn_wheel(self, notches: float) -> None:
+        tool = self._toolbox.active
+        if not (tool and tool.wheel(self._tool_pointer(), notches)):
+            self.camera.zoom(notches)
 
     def _entities(self) -> _SelectedEntities:
         session = self._session
@@ -150,7 +164,7 @@ class Viewport:
 
     def _handles(self, view: View) -> TransformHandles | None:
         movable = self._entities().movable
-        if not movable or self.tool == "select":
+        if not movable or self.tool == "select" or self._toolbox.active:
             return None
         return TransformHandles(self._session.world, movable, view, self.tool, local=self.uses_local_axes)
 
@@ -172,7 +186,9 @@ class Viewport:
 
     # Drawing
 
-    def _draw_overlays(self, view: View, handles: TransformHandles | None, active: Handle | None) -> None:
+    def _draw_overlays(
+        self, view: View, handles: TransformHandles | None, active: Handle | None, has_pointer: bool
+    ) -> None:
         world = self._session.world
         entities = self._entities()
         canvas = imgui.get_window_draw_list()
@@ -185,6 +201,9 @@ class Viewport:
         overlays.draw_details(world, gizmos, entities.selected)
         self._icons.update(self._session.preview, view)
         self._icons.draw(world, canvas, gizmos, set(entities.selected))
+        is_pointing = has_pointer and self._gesture in (None, "stroke") and self._toolbox.active
+        pointer = self._tool_pointer() if is_pointing else None
+        self._toolbox.draw_overlays(ToolCanvas(view, gizmos, canvas, pointer))
         if handles:
             overlays.draw_handles(canvas, handles, active)
         if self.drag:
@@ -228,17 +247,30 @@ class Viewport:
             self._gesture = "fly"
         elif self._button == imgui.MouseButton.MIDDLE or io.key_alt:
             self._gesture = "pan" if io.key_shift else "orbit"
+        elif self._toolbox.active and self._toolbox.active.press(self._tool_pointer()):
+            self._gesture = "stroke"
         elif handles and hovered:
             self._gesture = "drag"
             self.drag = HandleDrag(handles, hovered, self._pointer)
         else:
             self._gesture = "select"
 
+    def _continue_gesture(self) -> None:
+        if not imgui.is_mouse_down(self._button):
+            self._end_gesture()
+        elif imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
+            self._cancel_gesture()
+        elif self._gesture == "stroke" and self._toolbox.active:
+            self._toolbox.active.drag(self._tool_pointer())
+
     def _cancel_gesture(self) -> None:
         if self.drag:
             self.drag.finish()
+        gesture = self._gesture
         self._gesture = None
         self.drag = None
+        if gesture == "stroke":
+            self._toolbox.end_stroke(None)
 
     def _end_gesture(self) -> None:
         # The gesture is over even if the edit below is refused.
@@ -250,6 +282,8 @@ class Viewport:
             poses = dict(zip(self._session.movable_selection(), drag.finish(), strict=True))
             if drag.has_moved:
                 self._session.set_poses(self.tool.capitalize(), poses)
+        elif gesture == "stroke":
+            self._toolbox.end_stroke(self._tool_pointer())
         elif gesture == "select":
             self._select()
 
