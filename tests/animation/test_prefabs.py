@@ -124,3 +124,15 @@ def test_a_move_of_a_node_that_is_named_root_is_saved(app, world, model, tmp_pat
     loaded.load_scene(tmp_path / "level.toml")
     close(loaded.world.world_matrix(loaded.world.find("hero"))[3, :3], (1, 0, 0))
     close(loaded.world.world_matrix(loaded.world.find("hero/root"))[3, :3], (1, 5, 0))
+
+
+@pytest.mark.parametrize("field", ["color", "glow"])
+@pytest.mark.parametrize("file", ["level.toml", "saved.toml"])
+def test_an_instance_that_is_only_tinted_shows_its_model(app, model, tmp_path, field, file):
+    from_scene(app, model, tmp_path, SCENE.replace('Animator.clip = "Walk"', f'Mesh.{field} = "red"'))
+    app.save_scene(tmp_path / file)
+    assert 'prefab = "figure.glb"' in (tmp_path / file).read_text()
+    with App() as other:
+        other.load_scene(tmp_path / file)
+        assert shown_models(other.world) == [("hero", "figure.glb", ())]
+        assert tuple(getattr(other.world.get(other.world.find("hero"), Mesh), field)) == (1, 0, 0, 1)

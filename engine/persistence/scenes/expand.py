@@ -170,7 +170,7 @@ class PrefabExpansion:
         for cls in (*layers, *given):
             if needs_whole_model(cls):
                 return cls.__name__
-        return "Mesh.hide" if "hide" in fields else None
+        return f"Mesh.{min(fields)}" if fields else None
 
     def remove_orphans(self) -> None:
         """Remove whatever is under a removed part. Call it once every entity has been added."""

@@ -11,6 +11,7 @@ from engine.assets.loading import load_model, resolve_model
 from engine.assets.model import Model, ModelFile, ShowsModel
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.aliases import Instance
+from engine.ecs.reflect.fields import fields_of
 from engine.maths import affine, linear
 
 ComponentFields: TypeAlias = dict[type, dict[str, object]]
@@ -37,8 +38,14 @@ def implies_whole_model(components: Sequence[Instance], path: Path) -> bool:
     """Whether an instance of a model with these components would get the Mesh that is among them."""
     for mesh in components:
         if isinstance(mesh, _mesh_class()) and resolve_model(mesh.model) is load_model(path):
-            return bool(mesh.hide) or any(needs_whole_model(type(each)) for each in components)
+            return _has_own_look(mesh) or any(needs_whole_model(type(each)) for each in components)
     return False
+
+
+def _has_own_look(mesh: Instance) -> bool:
+    """Whether a Mesh has anything but its model that a file would have to give."""
+    plain = type(mesh)(mesh.model)
+    return any(repr(getattr(mesh, name)) != repr(getattr(plain, name)) for name in fields_of(type(mesh)))
 
 
 def needs_whole_model(component: type) -> bool:
