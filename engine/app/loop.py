@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import pygame
 
-from engine.app.help import help_text
+from engine.app.help import help_hint, help_text
 from engine.app.launch import LAUNCH
 from engine.app.names import forecast
 from engine.app.overlay import Overlay, load_inspector
@@ -279,7 +279,7 @@ class WindowLoop:
             text = help_text(self._app.input.bindings, labels.items(), printed_on)
             notes.append(Text(text, 17, background="#10141ce8", tab=250, anchor="center"))
         elif self._hint_age < HINT_SECONDS or self._runtime.hint:
-            notes.append(_hint_note(self._runtime.hint or "F1  controls"))
+            notes.append(_hint_note(self._runtime.hint or help_hint()))
         if self._reloader.errors:
             notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))
         elif self._reloader.notes:

@@ -7,6 +7,8 @@ import pytest
 
 from catalogues import GERMAN, JAPANESE, write_catalogue
 from engine import App, Ui, tr
+from engine.app.help import help_hint, help_text
+from engine.ecs.devices.bindings import STANDARD
 from engine.ecs.devices.controls import CONTROLS
 from engine.languages.catalogue import Catalogue
 from engine.languages.translator import Translator
@@ -14,11 +16,13 @@ from engine.plugin import RawInput
 from engine.tools.cli.messages import messages_in
 from support import ROOT, tap, write
 
+HOTKEYS = {"f1": "this help", "f3": "inspector", "f11": "full screen", "escape": "quit", "p": "pause"}
+
 
 @pytest.fixture(scope="module")
 def standard_messages(new_folder):
-    """Those in the menus' code, the names of the controls and the months, and the standard actions."""
-    paths = (ROOT / "engine/features/ui").glob("*.py")
+    """Those in the code of the menus and the help, and the names of controls, months and standard actions."""
+    paths = [*(ROOT / "engine/features/ui").glob("*.py"), ROOT / "engine/app/help.py"]
     keys = {message.key for path in paths for message in messages_in(path.name, path.read_bytes())}
     keys |= {("month", name) for name in calendar.month_abbr[1:]}
     with new_folder(), pytest.MonkeyPatch.context() as patch:
@@ -33,6 +37,7 @@ def standard_messages(new_folder):
         app.screens.add_settings()
         app.screens.open("controls")
         app.advance(0)
+        help_text(STANDARD, HOTKEYS.items(), str)
     return keys | {key for key in asked if key.context == "action"}
 
 
@@ -121,3 +126,28 @@ def test_a_slots_file_has_one_name_in_every_language(app):
     app.screens.open("save")
     tap(app, "return")
     assert [game.name for game in app.saves.list()] == ["Slot 1"]
+
+
+def test_the_help_is_in_the_players_language(app):
+    app.languages.current = "de"
+    lines = help_text(STANDARD, HOTKEYS.items(), str).splitlines()
+    assert lines[0] == "\tTastatur und Maus\tGamepad"
+    assert {"Springen\tLeertaste\tA", "Diese Hilfe\tF1", "Beenden\tEsc"} <= set(lines)
+    assert help_hint() == "F1  Steuerung"
+
+
+def test_no_word_of_the_help_bypasses_the_catalogues(app, monkeypatch):
+    app.languages.current = "de"
+    monkeypatch.setattr(Translator, "find", lambda self, key, count=None: "#")
+    assert not any(map(str.isalpha, help_text(STANDARD, HOTKEYS.items(), str)))
+
+
+def test_a_hotkeys_label_from_tr_follows_a_change_of_language(app):
+    label = tr("Settings")
+    app.languages.current = "de"
+    assert help_text({}, [("f2", label)], str).endswith("Einstellungen\tF2")
+
+
+def test_a_hotkeys_label_is_extracted_as_an_action():
+    (message,) = messages_in("game.py", b'app.hotkey("m", show, "open map")')
+    assert message.key == ("action", "Open map")

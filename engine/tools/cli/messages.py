@@ -81,11 +81,22 @@ def _messages_of(call: ast.Call) -> list[FoundMessage]:
             return [FoundMessage(line, key, plural if isinstance(plural, str) else None)]
         case ast.Attribute(attr="bind" | "bind_axis"), [ast.Constant(str(name)), _, *_]:
             if name.lower() not in STANDARD:
-                title = name.replace("_", " ").capitalize().strip()  # as the screen "controls" has it
-                return [FoundMessage(line, MessageKey("action", title), is_standard=True)]
+                return [_action_message(line, name)]
+        case ast.Attribute(attr="hotkey"), [_, _, *others]:
+            label = (
+                others[0].value if others and isinstance(others[0], ast.Constant) else keywords.get("label")
+            )
+            if isinstance(label, str) and label:
+                return [_action_message(line, label)]
         case ast.Attribute(ast.Attribute(attr="languages") | ast.Name("languages"), "add"), _:
             return [FoundMessage(line, key, is_standard=True) for key in standard_keys()]
     return []
+
+
+def _action_message(line: int, name: str) -> FoundMessage:
+    """As the screen "controls" and the F1 help have it."""
+    title = name.replace("_", " ").capitalize().strip()
+    return FoundMessage(line, MessageKey("action", title), is_standard=True)
 
 
 @cache
