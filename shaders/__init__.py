@@ -47,6 +47,7 @@ draw_calls.py
     RELAYED             Uniforms reach the fragment shader through `relay.glsl`.
 sources/ and skins.py
     VALUES              Each instance has its entity's ShaderValues.
+    LAYERED             Each decal has the layers that it paints, and `scene_depth` has each pixel's.
     VARIED              Each instance has its material's numbers, so that similar materials share a draw.
     WINDOWED            Each instance shows its own part of the texture, and has its own roll.
     GLOWING, HIDING     Each instance has its `Mesh.glow`; it may hide some sections of its model.

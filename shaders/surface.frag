@@ -19,6 +19,15 @@ layout(location = 0) out vec4 out_color;
 layout(location = 1) out vec4 out_glow;
 #endif
 
+#ifdef LAYERED
+bool paints_layer(float layer) {
+    if (v_layer_bits.x < 0.0) return true;
+    if (layer < 0.0 || layer > 63.0) return false;
+    int bit = int(layer);
+    return ((int(v_layer_bits[bit >> 4]) >> (bit & 15)) & 1) == 1;
+}
+#endif
+
 #ifdef ALPHA_DECAL
 // A decal is drawn as a box, and paints the solid point that shows through each of the box's pixels.
 Surface read_decal(out vec3 position, out vec3 normal) {
@@ -32,6 +41,9 @@ Surface read_decal(out vec3 position, out vec3 normal) {
     vec3 decal_back = normalize_or_zero(transpose(v_to_decal)[2]);
     s.color.a *= smoothstep(0.1, 0.3, dot(normal, decal_back));
     if (any(greaterThan(abs(in_box), vec3(0.5)))) discard;
+#ifdef LAYERED
+    if (!paints_layer(texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).g)) discard;
+#endif
     return s;
 }
 #endif

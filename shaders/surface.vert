@@ -49,6 +49,9 @@ void main() {
     v_to_decal = inverse(transpose(mat3(to_x.xyz, to_y.xyz, to_z.xyz)));
     v_decal_origin = instance_origin();
 #endif
+#ifdef LAYERED
+    v_layer_bits = in_window;
+#endif
 #ifdef RELAYED
     relay();
 #endif

@@ -24,3 +24,6 @@ flat PASSED vec2 v_entity;  // the two halves of its id
 flat PASSED mat3 v_to_decal;  // from the world's axes to those of the decal's unit cube
 flat PASSED vec3 v_decal_origin;
 #endif
+#ifdef LAYERED
+flat PASSED vec4 v_layer_bits;  // of the layers that a decal paints, 16 to a number; negative for all
+#endif

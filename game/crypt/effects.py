@@ -8,6 +8,7 @@ import numpy as np
 from engine import (
     Character,
     ColumnComponent,
+    Decal,
     Emitter,
     Entity,
     Input,
@@ -30,6 +31,8 @@ from game.crypt import FILES, SOUNDS
 from game.crypt.moves import MOVES, Fighter, Move
 
 RING = Material(texture=FILES / "icons/ring.png", unlit=True, alpha="blend")
+RING_DEPTH = 1.6
+"""A warning is painted on floors that are up to half this far above or below a foe's feet."""
 HEAVY_PUSH = 8.0
 """A blow with so much push shakes the room."""
 
@@ -93,11 +96,17 @@ def warn(world: World, foe: int) -> None:
     fighter = world.get(foe, Fighter)
     move = MOVES[fighter.move]
     size = world.get(foe, Transform).scale[0]
-    place = Transform(np.array((0, 0.06, -move.ahead)) / size, scale=2 * move.radius / size)
-    fighter.warning = world.spawn(place, Mesh("plane", "#ff4020", RING), parent=foe)
-    filling = world.spawn(Transform(scale=0.05), Mesh("plane", "#ff4020", RING), parent=fighter.warning)
+    box = np.array((2 * move.radius, 2 * move.radius, RING_DEPTH))
+    place = Transform(np.array((0, 0, -move.ahead)) / size, {"pitch": -np.pi / 2}, box / size)
+    fighter.warning = world.spawn(place, _ring(), parent=foe)
+    filling = world.spawn(Transform(scale=(0.05, 0.05, 1)), _ring(), parent=fighter.warning)
     tween(world, filling, Transform, scale=1, seconds=move.lands)
     tween(world, foe, Mesh, glow="#902800", seconds=move.lands, ease="in")
+
+
+def _ring() -> Decal:
+    """It follows steps and slopes. The figures are on layer 1, so it stays off their feet."""
+    return Decal(color="#ff4020", material=RING, layers=[0])
 
 
 def clear_warning(world: World, entity: int) -> None:

@@ -16,7 +16,7 @@ from engine.ecs.component import ColumnComponent
 from engine.ecs.extensions import describe, service
 from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.hierarchy.transform import Spatial
-from engine.ecs.reflect.kinds import NUMBER, Angle, Color, Kind, Vec2, Vec4
+from engine.ecs.reflect.kinds import INTEGER, NUMBER, Angle, Color, Kind, Vec2, Vec4
 from engine.ecs.tables import Members, members, row_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
@@ -25,6 +25,8 @@ from engine.maths import linear
 from engine.maths.vec import Array
 
 MAX_LODS = 7
+DECAL_LAYERS = 64
+"""A decal can be limited to those from 0 up to this."""
 
 
 def _checked_lods(pairs: Iterable[tuple[object, object]]) -> tuple[tuple[float, ModelSource], ...]:
@@ -56,6 +58,25 @@ def _checked_node_names(names: object) -> tuple[str, ...]:
 _NAMES_SCHEMA = {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "string"}]}
 NodeNames: TypeAlias = Annotated[
     Sequence[str] | str, Kind("nodes", _checked_node_names, object, schema=_NAMES_SCHEMA, structured=True)
+]
+
+
+def _checked_decal_layers(layers: object) -> tuple[int, ...] | None:
+    if layers is None:
+        return None
+    if isinstance(layers, str) or not isinstance(layers, Iterable):
+        raise EngineError(f"expected a list of layers, such as [0, 2], not {layers!r}")
+    numbers = tuple(sorted({INTEGER.check(layer) for layer in layers}))
+    for layer in numbers:
+        require(0 <= layer < DECAL_LAYERS, f"a decal's layers are from 0 to {DECAL_LAYERS - 1}, not {layer}")
+    return numbers
+
+
+_LAYER_SCHEMA = {"type": "integer", "minimum": 0, "maximum": DECAL_LAYERS - 1}
+_LAYERS_SCHEMA = {"anyOf": [{"type": "array", "items": _LAYER_SCHEMA}, {"const": False}]}
+DecalLayers: TypeAlias = Annotated[
+    Sequence[int] | None,
+    Kind("decal layers", _checked_decal_layers, object, schema=_LAYERS_SCHEMA, structured=True),
 ]
 
 
@@ -122,6 +143,8 @@ class Decal(Spatial, ColumnComponent):
     """Tints it."""
     material: Material | None = None
     """How it is lit. With `alpha="add"`, it adds light to the surface."""
+    layers: DecalLayers = None
+    """The layers, from 0 to 63, whose meshes and sprites it paints, or None for all."""
     visible: bool = True
     """Whether it is drawn."""
 

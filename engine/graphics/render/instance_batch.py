@@ -60,6 +60,11 @@ class InstanceBatch:
         self.draw_list.mark_entities(owners)
         self._send_instances(all_extra_rows=True)
 
+    def mark_layers(self) -> None:
+        """Get ready for a style that has ENTITIES, and have it write layers in their place."""
+        self.draw_list.mark_layers()
+        self._send_instances(all_extra_rows=True)
+
     def draw(self, draws: Sequence[Draw], style: DrawStyle) -> None:
         """Draw some of the list, into whatever `CommandList.draw_into` has chosen."""
         if not draws:

@@ -30,6 +30,17 @@ def depth_texture(camera_pass: CameraPass) -> moderngl.Texture:
     return color_texture(framebuffer)
 
 
+def depth_and_layer_texture(camera_pass: CameraPass) -> moderngl.Texture:
+    """As `depth_texture`, with each pixel's layer in the second channel. Each call draws it."""
+    context = camera_pass.gpu.context
+    size = camera_pass.target.size
+    framebuffer = camera_pass.cache.get(("entities", size), lambda: distance_framebuffer(context, size, 4))
+    camera_pass.batch.mark_layers()
+    solids = camera_pass.batch.draw_list.solid
+    _draw_distances(camera_pass, framebuffer, camera_pass.rect, solids, with_entities=True)
+    return color_texture(framebuffer)
+
+
 def read_depth_and_entities(camera_pass: CameraPass) -> dict[str, Array]:
     """The "depth" and "entity" channels of a capture. Blended things count, but additive ones don't."""
     context = camera_pass.gpu.context

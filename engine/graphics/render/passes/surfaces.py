@@ -10,7 +10,7 @@ from engine.graphics.components.cutaway import Cutaway
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.commands import SOLID, DrawState
 from engine.graphics.render.draw_calls import DrawStyle
-from engine.graphics.render.passes.depth import depth_texture
+from engine.graphics.render.passes.depth import depth_and_layer_texture, depth_texture
 from engine.graphics.render.passes.shadows import refit_cascades
 from engine.graphics.render.programs import UNITS
 from engine.graphics.render.sources.draw_key import Draw
@@ -70,7 +70,9 @@ def draw_decals(camera_pass: CameraPass) -> None:
     """Draw the inside of each decal's box. Each pixel finds from the scene's depth what it is painting."""
     decals = camera_pass.batch.draw_list.decals
     if decals:
-        camera_pass.commands.bind_texture(UNITS["scene_depth"], depth_texture(camera_pass))
+        needs_layers = any("LAYERED" in draw.key.defines for draw in decals)
+        depths = depth_and_layer_texture(camera_pass) if needs_layers else depth_texture(camera_pass)
+        camera_pass.commands.bind_texture(UNITS["scene_depth"], depths)
         _shade(camera_pass, decals, _PAINTING)
 
 

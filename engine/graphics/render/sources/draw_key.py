@@ -48,7 +48,7 @@ class DrawKey:
     skinned_part: SkinnedPart | None
     """The joints and morph targets of `geometry`, if it is posed."""
     defines: tuple[str, ...]
-    """What it reads of the extra rows: some of VALUES, VARIED, WINDOWED, POSED, GLOWING and HIDING."""
+    """What it reads of the extra rows: VALUES, VARIED, WINDOWED, POSED, GLOWING, HIDING or LAYERED."""
     sections: VertexSections | None
     """Those of `geometry`, if it is HIDING."""
     serial: int = field(default_factory=_serials.__next__)

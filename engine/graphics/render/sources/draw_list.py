@@ -12,6 +12,7 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.storage.arrays import enlarged
 from engine.ecs.tables import entities_by_row, parents_by_row, rows_of
 from engine.ecs.world import World
+from engine.graphics.components.mesh import Mesh, Sprite
 from engine.graphics.render.instances import (
     BITS_PER_NUMBER,
     ENTITY_HIGH,
@@ -103,6 +104,8 @@ class DrawList:
         self.solid: list[Draw] = []
         self.decals: list[Draw] = []
         self.see_through: list[Draw] = []
+        self.queued_layers: list[tuple[slice, int]] = []
+        """The runs that plugins have added for the camera, each with its layer."""
 
     def reserve(self, count: int) -> slice:
         """Make room for so many instances, and return their run. It may replace the arrays."""
@@ -235,6 +238,19 @@ class DrawList:
         entities = entities_by_row(self.world).take(rows, mode="clip")
         self.extra[: self.used, ENTITY_LOW] = entities % ID_HALF
         self.extra[: self.used, ENTITY_HIGH] = entities // ID_HALF
+
+    def mark_layers(self) -> None:
+        """Write each instance's layer where `mark_entities` puts its entity."""
+        rows = self.rows[: self.used]
+        layers = self.extra[: self.used, ENTITY_LOW]
+        layers[:] = 0
+        for component in (Sprite, Mesh):
+            table = column_table(self.world, component)
+            slots = table.slot_of.take(rows, mode="clip")
+            has_one = slots != 0
+            layers[has_one] = table["layer"][slots[has_one]]
+        for run, layer in self.queued_layers:
+            layers[run] = layer
 
 
 def _rows_of_owners(world: World, rows: Array, owners: Array) -> Array:

@@ -121,6 +121,7 @@ class Draws:
                 self._row_of(entity),
                 shader_values[chosen],
                 (poses[0][chosen], poses[1][chosen]) if poses else None,
+                layer,
             )
             self._queue.append(instances)
 

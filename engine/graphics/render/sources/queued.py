@@ -40,6 +40,7 @@ class QueuedInstances(NamedTuple):
     shader_values: Array | None = None
     pose: tuple[Array, Array] | None = None
     """Joint matrices and morph weights."""
+    layer: int = 0
 
 
 def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw]:
@@ -47,7 +48,7 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
     volumes = draw_list.volumes.records
     all_faces = volumes["faces"].tolist()
     draws: tuple[list[Draw], list[Draw], list[Draw]] = [], [], []
-    for viewer, volume, parts, matrices, tints, row, shader_values, pose in queue:
+    for viewer, volume, parts, matrices, tints, row, shader_values, pose, layer in queue:
         tile_count = all_faces[volume].bit_count()
         count = tile_count * len(matrices)
         run = draw_list.reserve(count)
@@ -58,6 +59,8 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
             if pose:
                 _add_pose(draw_list, extra, *pose)
         draw_list.append_draws(draws[viewer], parts, run.start, count, volume)
+        if viewer == CAMERA:
+            draw_list.queued_layers.append((slice(run.start, draw_list.used), layer))
     draw_list.draws[SUN].extend(_joined(draws[SUN]))
     draw_list.draws[LAMPS].extend(draws[LAMPS])
     return draws[CAMERA]

@@ -1,6 +1,6 @@
 """The sources of draws for sprites, particles and decals. Each is a picture on a simple shape."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from weakref import WeakValueDictionary
@@ -13,9 +13,9 @@ from engine.assets.texture import Texture
 from engine.ecs.base_world import column_table
 from engine.ecs.extensions import timing
 from engine.ecs.storage.column_table import ColumnTable
-from engine.graphics.components.mesh import MAX_LODS, Decal, Sprite
+from engine.graphics.components.mesh import DECAL_LAYERS, MAX_LODS, Decal, Sprite
 from engine.graphics.components.particles import STYLE, particles_of
-from engine.graphics.render.instances import SPRITE_ROLL, UV_WINDOW
+from engine.graphics.render.instances import BITS_PER_NUMBER, SPRITE_ROLL, UV_WINDOW
 from engine.graphics.render.sources.culling import Candidates, KeyColumns, ModelBounds, unpack_sort_key
 from engine.graphics.render.sources.draw_key import Draw, DrawKey, draw_key
 from engine.graphics.render.sources.draw_list import Components, DrawList
@@ -97,8 +97,28 @@ def draw_decals(draw_list: DrawList) -> None:
     decals = column_table(draw_list.world, Decal)
     if not decals.count or not draw_list.volumes.camera_sees(0):
         return
+    layer_lists = decals.pools["layers"].values
+    are_any_limited = any(layers is not None for layers in layer_lists)
     for group, start, count in _pack_pictures(draw_list, decals, "material", _CUBE_RADIUS, _decal_group):
-        draw_list.draws[CAMERA].append(Draw(group.key, start, count))
+        key = group.key
+        if are_any_limited:
+            run = slice(start, start + count)
+            indices = decals["layers"][decals.slots(draw_list.rows[run])]
+            bits = np.array([_layer_bits(layers) for layers in layer_lists])[indices]
+            if bits.max() >= 0:
+                draw_list.extra[run, UV_WINDOW] = bits
+                key = draw_key(key.geometry, key.material, "decal", key.mirrored, defines=("LAYERED",))
+        draw_list.draws[CAMERA].append(Draw(key, start, count))
+
+
+def _layer_bits(layers: Sequence[int] | None) -> list[int]:
+    """A bit for each layer, as shaders/surface.frag reads them. Negative numbers stand for every layer."""
+    if layers is None:
+        return [-1] * (DECAL_LAYERS // BITS_PER_NUMBER)
+    numbers = [0] * (DECAL_LAYERS // BITS_PER_NUMBER)
+    for layer in layers:
+        numbers[layer // BITS_PER_NUMBER] |= 1 << layer % BITS_PER_NUMBER
+    return numbers
 
 
 def _decal_group(decals: ColumnTable, packed_key: int) -> _PictureGroup:
