@@ -1,16 +1,14 @@
 """A driving game: 2 km of terrain, 20,000 trees and rocks, traffic on a ring road, and a sun that moves."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from engine import (
-    AmbientLight,
     Camera,
     Collider,
     ColumnComponent,
-    DirectionalLight,
+    Daylight,
     Environment,
     Fog,
     Follow,
@@ -19,7 +17,6 @@ from engine import (
     Mesh,
     Others,
     RigidBody,
-    Sky,
     SpotLight,
     Terrain,
     TerrainPaint,
@@ -66,11 +63,6 @@ FLAT_ROAD = ROAD * (1, 0, 1)
 class Driver(ColumnComponent):
     node: int = 0
     cruise: float = 20.0
-
-
-@dataclass
-class Day:
-    angle: float = 0.9
 
 
 def spawn_land(world):
@@ -197,23 +189,10 @@ def build(app, cars=30):
         gate = Collider("box", (16, 5, 1), sensor=True)
         world.spawn(Transform(ROAD[node] + (0, 2, 0), maths.facing(AHEAD[node])), gate)
     world.spawn(Camera(near=0.3, far=3000), Follow(player, (0, 3.2, 9), aim=(0, 1.6, 0)))
-    sun = world.spawn(DirectionalLight(shadow_distance=120))
-    ambient = world.spawn(AmbientLight())
+    world.spawn(Daylight(9.5, day_seconds=240, shadow_distance=120))
     label = world.spawn(Text("", size=26))
     world.resource(Environment).fog = Fog(300, 1800)
     app.each(drive)
-
-    @app.system
-    def move_sun(world, dt):
-        day = world.resource(Day)
-        day.angle += dt * 2 * math.pi / 240
-        daylight = math.sin(day.angle)
-        world.get(sun, Transform).rotation = maths.yaw_pitch_roll(0.6, -day.angle)
-        world.get(sun, DirectionalLight).intensity = daylight
-        world.get(ambient, AmbientLight).intensity = 0.02 + 0.25 * daylight
-        zenith = (0.25 * daylight, 0.48 * daylight, 0.82 * daylight)
-        horizon = (0.8 * daylight, 0.88 * daylight, 0.95 * daylight)
-        world.resource(Environment).background = Sky(zenith, horizon, horizon)
 
     @app.system(phase="frame")
     def show_speed(world, dt):

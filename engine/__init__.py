@@ -48,6 +48,7 @@ with importing():
     from engine.errors import EngineError, EngineWarning
     from engine.graphics.components.camera import Camera, switch_camera
     from engine.graphics.components.cutaway import Cutaway
+    from engine.graphics.components.daylight import Daylight
     from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
     from engine.graphics.components.gizmos import Gizmos
     from engine.graphics.components.hud import Bar, Picture, Text
@@ -175,6 +176,7 @@ __all__ = [
     "Cutaway",
     "Cutscene",
     "CutsceneEnded",
+    "Daylight",
     "Decal",
     "DirectionalLight",
     "Display",

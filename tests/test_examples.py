@@ -131,6 +131,14 @@ def test_shadows_leave_only_the_ambient_light(example):
     close(example.color_at(-2, 0, 3), srgb(ground * (ambient + 3**-0.5)), 2)
 
 
+def test_day_and_night_darkens_and_lights_its_lamp(example):
+    sky_at_sunset = example.picture[:60].mean()
+    by_the_lamp = example.color_at(-2, 0, -8)[RED]
+    example.step(300)  # two hours
+    assert example.picture[:60].mean() < sky_at_sunset / 3
+    assert example.color_at(-2, 0, -8)[RED] > by_the_lamp
+
+
 def test_sky_and_fog_has_a_sun_and_fades_to_the_horizon(example):
     close(example.color_at(1e5, 1e5, -4e5), 255 * (0.7 + 0.3 * linear((255, 216, 176)) ** 0.5), 1)
     zenith = np.array((0x30, 0x50, 0x9C))

@@ -10,6 +10,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from engine.ecs.reflect.aliases import FieldValue, Memo
+from engine.ecs.reflect.clock_times import HOURS_A_DAY, hour_of
 from engine.ecs.reflect.color_names import parse_color
 from engine.errors import EngineError
 from engine.maths import quat, vec
@@ -155,6 +156,12 @@ QUAT = Kind("rotation", quat.of, width=4)
 COLOR = Kind("color", rgba, np.float32, 4)
 ENTITY = Kind("entity", _entity, np.int64)
 FILE = Kind("file", file_path, object)
+HOUR = Kind(
+    "hour",
+    hour_of,
+    schema={"type": ["number", "string"], "minimum": 0, "maximum": HOURS_A_DAY},
+    written=lambda hour: hour % HOURS_A_DAY,
+)
 
 # A vector field takes any sequence of numbers, and a column component gives back a numpy array.
 # No static type says both, so type checkers let any value through.
@@ -177,3 +184,5 @@ Entity: TypeAlias = Annotated[int, ENTITY]
 """A field that holds an entity. It is an int, and a name in scene files."""
 File: TypeAlias = Annotated[str | os.PathLike[str], FILE]
 """A field that holds a path. In a scene file, the path starts from that file's folder."""
+Hour: TypeAlias = Annotated[FieldValue, HOUR]
+"""A field that holds the hours since midnight. It is a float, which may be given as "18:30" or "6:30 pm"."""

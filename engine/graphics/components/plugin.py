@@ -5,6 +5,7 @@ from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
 from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, require_named_target
 from engine.graphics.components.cutaway import Cutaway
+from engine.graphics.components.daylight import Daylight, advance_daylight
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
 from engine.graphics.components.gizmos import ImmediateDrawings, clear_gizmos
 from engine.graphics.components.hud import Bar, Picture, Text
@@ -17,7 +18,7 @@ from engine.graphics.components.trails import Trail, lay_trails
 def install_components(world: World, schedule: Schedule) -> None:
     """Declare the components and resources, and schedule their systems."""
     declare(world, Mesh, Sprite, Decal, Trail, ShaderValues, Emitter, Text, Picture, Bar)
-    declare(world, AmbientLight, DirectionalLight, PointLight, SpotLight)
+    declare(world, AmbientLight, DirectionalLight, PointLight, SpotLight, Daylight)
     declare(world, Sky, Skybox, Panorama, Fog, component=False)
     declare(world, Environment, component=False, in_checksum=False, scene_settings=True)
     declare(world, Particles, component=False, in_scenes=False, per_level=True)
@@ -27,6 +28,7 @@ def install_components(world: World, schedule: Schedule) -> None:
     world.resource(Environment)  # creates it, so that every world has one
 
     schedule.add(clear_gizmos, "remember", while_any=[ImmediateDrawings])
+    schedule.add(advance_daylight, "physics", while_any=[Daylight])  # after tweens, which may pass midnight
     schedule.add(simulate_particles, "physics", while_any=[Emitter, Particles])
     schedule.add(lay_trails, "aim", while_any=[Trail])  # after the rigs, since a camera may carry one
     schedule.add(blend_cameras, "aim", while_any=[CameraBlend])

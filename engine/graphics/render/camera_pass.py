@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, TypeVar
 
 from engine.graphics.components.camera import Camera
+from engine.graphics.components.daylight import shown_daylight
 from engine.graphics.components.environment import Environment
 from engine.graphics.quality import Quality
 from engine.graphics.render.gpu import Gpu
@@ -58,6 +59,8 @@ class CameraPass:
         self.world = job.world
         self.quality = job.quality
         self.environment = job.world.resource(Environment)
+        self.daylight = shown_daylight(job.world)
+        """If there is one, it takes the place of the Environment's background."""
         self.camera = job.world.get(view.camera, Camera) if view.camera else Camera()
         self.is_overlay = self.camera.overlay and key != CAPTURE_KEY
         """Whether it draws over another camera's picture, and so has no background."""

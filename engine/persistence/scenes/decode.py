@@ -16,6 +16,7 @@ from engine.assets.paths import locate
 from engine.assets.texture import Texture
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import Instance
+from engine.ecs.reflect.clock_times import hour_within_day
 from engine.ecs.reflect.field_values import FIELD_VALUES, FieldValues, settable_shapes
 from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields
 from engine.ecs.reflect.kinds import FilePath, Kind
@@ -199,6 +200,8 @@ class Decoder:
             return self.find_entity(raw)
         if kind is kinds.FILE:
             return self._existing_file(raw)
+        if kind is kinds.HOUR:
+            return hour_within_day(raw)
         if kind is FIELD_VALUES:
             return self._field_values(raw)
         if kind is MODEL:

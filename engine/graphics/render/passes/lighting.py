@@ -75,7 +75,8 @@ def set_suns_and_air(camera_pass: CameraPass) -> None:
     world = camera_pass.world
     block = camera_pass.block
     environment = camera_pass.environment
-    is_sky_lit = sky_light_strength(environment) > 0
+    daylight = camera_pass.daylight
+    is_sky_lit = daylight is not None or sky_light_strength(environment) > 0
     sky = sky_colors(environment.background)
     lights, _, _, slots = members(world, AmbientLight)
     is_plain = is_plain_color(environment.background)
@@ -88,6 +89,10 @@ def set_suns_and_air(camera_pass: CameraPass) -> None:
         _set_suns(camera_pass)
     else:
         _set_default_rig(camera_pass)
+    if daylight:
+        from engine.graphics.render.passes.daylight import add_daylight
+
+        add_daylight(camera_pass, daylight)
 
 
 def keep_shaders(camera_pass: CameraPass) -> None:
@@ -132,13 +137,14 @@ def _has_lights(world: World) -> bool:
 def _set_suns(camera_pass: CameraPass) -> None:
     world = camera_pass.world
     table, _, rows, slots = members(world, DirectionalLight)
-    if table.count > MAX_DIRECTIONAL_LIGHTS:
-        message = f"only the {MAX_DIRECTIONAL_LIGHTS} brightest directional lights are used"
+    room = MAX_DIRECTIONAL_LIGHTS - 1 if camera_pass.daylight else MAX_DIRECTIONAL_LIGHTS
+    if table.count > room:
+        message = f"only the {room} brightest directional lights are used"
         warnings.warn(message, EngineWarning, stacklevel=1)
     suns = table.columns_as(_SunColumns)
     world_matrices = column_table(world, Transform)["drawn"]
     block = camera_pass.block
-    chosen = np.empty(min(len(slots), MAX_DIRECTIONAL_LIGHTS), np.int32)
+    chosen = np.empty(min(len(slots), room), np.int32)
     camera_pass.shadow_distance = _write_suns(rows, slots, suns, world_matrices, chosen, block.array)
     block.defines["SUNS"] = chosen.size
 

@@ -59,6 +59,8 @@ def _gradient_light(zenith: Sequence[float], horizon: Sequence[float], ground: S
 
 def set_sky_light(camera_pass: CameraPass) -> None:
     """Bind the background's textures, which surfaces reflect too, and the light that it gives."""
+    if camera_pass.daylight:
+        return
     background = camera_pass.environment.background
     strength = sky_light_strength(camera_pass.environment)
     contents_key: Hashable = background
@@ -87,6 +89,12 @@ def _bind_light_map(camera_pass: CameraPass, contents_key: Hashable) -> None:
 def draw_sky(camera_pass: CameraPass) -> None:
     """Draw the background wherever nothing solid is. A plain colour is already there, from the clearing."""
     background = camera_pass.environment.background
+    if camera_pass.daylight and not camera_pass.is_overlay:
+        from engine.graphics.render.passes.daylight import draw_day_sky
+
+        camera_pass.commands.draw_into(camera_pass.target.scene, camera_pass.rect, _BEHIND_SOLIDS)
+        draw_day_sky(camera_pass, camera_pass.daylight)
+        return
     if camera_pass.is_overlay or is_plain_color(background):
         return
     block = camera_pass.block
