@@ -119,7 +119,7 @@ if TYPE_CHECKING:
         draw_colliders,
     )
     from engine.features.ragdoll import Ragdoll, RagdollLimb
-    from engine.features.terrain import Terrain, TerrainPaint, terrain_height
+    from engine.features.terrain import Scatter, Terrain, TerrainPaint, scatter_matrices, terrain_height
     from engine.features.tween import skip_tweens, tween
     from engine.features.ui import (
         Area,
@@ -238,6 +238,7 @@ __all__ = [
     "RigidBody",
     "SavedGame",
     "Saves",
+    "Scatter",
     "Scenery",
     "Screens",
     "Settings",
@@ -297,6 +298,7 @@ __all__ = [
     "random_walkable",
     "raycast",
     "raycast_many",
+    "scatter_matrices",
     "skeleton_pose",
     "skip_tweens",
     "spawn_prefab",

@@ -15,7 +15,7 @@ from engine.assets.nodes import PIVOT, AnimationChannel, AnimationClip, ChannelP
 from engine.assets.paths import locate
 from engine.assets.skinned_mesh import MeshPose, SkinnedMesh, skinned_mesh
 from engine.assets.skinning import MorphDeltas, Skin, SkinnedPart
-from engine.assets.texture import open_image
+from engine.assets.texture import TextureArray, open_image
 from engine.compiler.runtime import not_compiled
 from engine.ecs.changes import ChangeDetector
 from engine.ecs.component import sibling_of
@@ -75,10 +75,11 @@ from engine.ecs.spatial.bodies import (
 )
 from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.spatial.layers import LAYERS, Layer, Layers, layer_set
-from engine.ecs.spatial.queries import all_heightfields, clear_distance, scenery_triangles
+from engine.ecs.spatial.queries import all_clearings, all_heightfields, clear_distance, scenery_triangles
 from engine.ecs.spatial.roles import components_in_role, declare_role, have_role
 from engine.ecs.spatial.solids import (
     FAR,
+    Clearing,
     QueryFilter,
     QueryShape,
     Ray,
@@ -124,6 +125,7 @@ __all__ = [
     "ChangeDetector",
     "ChannelPath",
     "Checked",
+    "Clearing",
     "Cylinders",
     "Easing",
     "Effects",
@@ -159,6 +161,7 @@ __all__ = [
     "SoundOutput",
     "Spatial",
     "StillShapes",
+    "TextureArray",
     "Timing",
     "Triangles",
     "add_bodies",
@@ -167,6 +170,7 @@ __all__ = [
     "add_hooks",
     "add_solids",
     "add_state",
+    "all_clearings",
     "all_heightfields",
     "anchored",
     "are_simulated",

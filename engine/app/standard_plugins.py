@@ -38,7 +38,7 @@ STANDARD_PLUGINS = (
         """,
     ),
     # Only a Collider makes a Terrain solid.
-    _feature("terrain", "Terrain TerrainPaint terrain_height", needs=("physics",)),
+    _feature("terrain", "Scatter Terrain TerrainPaint scatter_matrices terrain_height", needs=("physics",)),
     _feature(
         "physics",
         """

@@ -1,7 +1,7 @@
 """Textures, and the decoding of image files."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -109,6 +109,36 @@ class RenderTexture(Texture):
 
     def __hash__(self) -> int:
         return hash((self.size, self.name))
+
+
+class TextureArray(Texture):
+    """Textures as the layers of one `sampler2DArray`, for a Material's `uniforms`. It takes one texture unit.
+
+    Each is stretched to the greatest width and height among them. `pixels` has one below another.
+    """
+
+    def __init__(self, layers: Sequence[Texture]) -> None:
+        require(layers, "a TextureArray needs at least one Texture")
+        for layer in layers:
+            require(
+                not isinstance(layer, RenderTexture), "a RenderTexture can't be a layer of a TextureArray"
+            )
+        height = max(layer.pixels.shape[0] for layer in layers)
+        width = max(layer.pixels.shape[1] for layer in layers)
+        self.layer_count = len(layers)
+        self.pixels = np.concatenate([_stretched(layer.pixels, width, height) for layer in layers])
+        self.pixels.flags.writeable = False
+
+
+def _stretched(pixels: Array, width: int, height: int) -> Array:
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    from PIL import Image
+
+    # Each channel goes alone, since Pillow would weigh the colours by their alpha.
+    channels = Image.fromarray(pixels).split()
+    resized = [channel.resize((width, height), Image.Resampling.BILINEAR) for channel in channels]
+    return np.dstack([np.asarray(channel) for channel in resized])
 
 
 def alpha_mode(texture: Texture) -> str:

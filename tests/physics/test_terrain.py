@@ -12,7 +12,10 @@ from engine import (
     AmbientLight,
     App,
     Collider,
+    DirectionalLight,
     EngineError,
+    Material,
+    Mesh,
     RigidBody,
     Terrain,
     TerrainPaint,
@@ -149,6 +152,45 @@ def test_paints_go_by_slope_height_and_mask():
         [0, 0, 1],
         [1, 1, 1],
     ]
+
+
+def painted_from_above(paints, **masks):
+    """Level ground that fills a picture of 40 pixels a side."""
+    app = stage(position=(0, 50, 0), rotation=DOWN, height=40)
+    app.world.spawn(Terrain(np.zeros((2, 2)), (40, 40), paints=paints, **masks))
+    return app
+
+
+def test_eight_paints_have_their_own_textures_and_channels():
+    colors = [[255 * (index >> bit & 1) for bit in range(3)] for index in range(8)]
+    channels = [None, "red", "green", "blue", "alpha", "red2", "green2", "alpha2"]
+    paints = [
+        TerrainPaint(texture=Texture(np.tile(color, (2 + index, 9 - index, 1))), channel=channel)
+        for index, (color, channel) in enumerate(zip(colors, channels, strict=True))
+    ]
+    stripes = 255 * np.eye(9, dtype=int)[[0, 1, 2, 3, 4, 5, 6, 8]].repeat(5, axis=0)[None]
+    app = painted_from_above(paints, mask=Texture(stripes[..., 1:5]), mask2=Texture(stripes[..., 5:]))
+    app.world.spawn(AmbientLight(intensity=1))
+    assert (255 * (app.screenshot((40, 40))[20, 2::5, :3] > 100)).tolist() == colors
+
+
+@pytest.mark.parametrize("bump", [(218, 128, 218), (128, 218, 218), (37, 128, 218)])
+def test_a_paints_normal_map_lights_as_a_materials_does(bump):
+    normal_map = Texture(np.tile(bump, (2, 2, 1)))
+    app = painted_from_above([TerrainPaint(normal_map=normal_map)])
+    app.world.spawn(Transform(rotation={"yaw": 1, "pitch": -0.7}), DirectionalLight())
+    material = Material(roughness=1, normal_map=normal_map)
+    app.world.spawn(Transform((10, 0.01, 0), scale=10), Mesh("plane", material=material))
+    picture = app.screenshot((40, 40))
+    close(picture[20, 10], picture[20, 30], 2)
+
+
+def test_one_of_many_paints_follows_its_changing_texture():
+    texture = Texture([[[255, 0, 0]]], changing=True)
+    app = painted_from_above([TerrainPaint()] * 4 + [TerrainPaint(texture=texture)])
+    assert app.screenshot((40, 40))[20, 20, :3].argmax() == 0
+    texture.update([[[0, 0, 255]]])
+    assert app.screenshot((40, 40))[20, 20, :3].argmax() == 2
 
 
 @pytest.mark.parametrize(

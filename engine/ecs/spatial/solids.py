@@ -105,6 +105,16 @@ class StillShapes:
     """From each solid's space to the world's, of the shape (N, 4, 3): its X, Y and Z axes, and its origin."""
 
 
+@dataclass(frozen=True, eq=False)
+class Clearing:
+    """A strip of ground that is kept clear, as a road is. No Scatter puts anything on it."""
+
+    points: Array
+    """The line along its middle, in world space, of the shape (N, 3). Only X and Z count."""
+    width: float
+    """In metres. Its ends are round."""
+
+
 class Solids:
     """A plugin's solid things. Derive from it, override what you can answer, and give it to `add_solids`.
 
@@ -158,6 +168,10 @@ class Solids:
     def heightfields(self, world: World) -> Mapping[int, Heightfield]:
         """The entities that are shaped as heightfields, so that a physics plugin can make them solid."""
         return {}
+
+    def clearings(self, world: World) -> Sequence[Clearing]:
+        """The ground that the plugin keeps clear. Give the same objects until they change."""
+        return ()
 
 
 class _AllSolids(RankedList[Solids]):

@@ -3,10 +3,15 @@
 - `terrain.py` has the component, and `heightfield.py` the shape that it stands for.
 - `solids.py` offers that shape to physics, to Scenery and to the editor.
 - `drawing.py` draws it, with the chunks that `quadtree.py` chooses and the meshes that `chunks.py` keeps.
+  `materials.py` paints them.
+- `scatter.py` has the Scatter component. `placing.py` says where its copies stand, `patches.py` keeps them,
+  `scatter_drawing.py` draws them, and `copies.py` gives them to a game.
 """
 
+from .copies import scatter_matrices
 from .heightfield import terrain_height
 from .plugin import install
+from .scatter import Scatter
 from .terrain import Terrain, TerrainPaint
 
-__all__ = ["Terrain", "TerrainPaint", "install", "terrain_height"]
+__all__ = ["Scatter", "Terrain", "TerrainPaint", "install", "scatter_matrices", "terrain_height"]

@@ -1,22 +1,12 @@
 """The source of draws for terrains."""
 
-from functools import lru_cache
-from pathlib import Path
-
-import numpy as np
-
-from engine import Draws, Material, Texture, World
-from engine.kernels import Array, to_linear
-from engine.plugin import Heightfield, Image, service
+from engine import Draws, EngineError, World
+from engine.kernels import Array
+from engine.plugin import Heightfield, describe, service
 
 from .heightfield import heightfields
-from .terrain import MAX_PAINTS, Terrain, TerrainPaint
-
-_SHADER = str(Path(__file__).with_name("terrain.glsl"))
-_WHITE = Texture(np.full((1, 1, 3), 255))
-_MASK_CHANNELS = ("red", "green", "blue", "alpha")
-_NO_LIMIT = -1e9
-"""Every slope and every height is above this."""
+from .materials import TerrainMaterial
+from .terrain import Terrain
 
 
 class _DrawnTerrain:
@@ -24,14 +14,12 @@ class _DrawnTerrain:
 
     terrain: Terrain
     matrix: Array
-    material: Material
 
     def __init__(self, heightfield: Heightfield) -> None:
         from .chunks import ChunkMeshes
 
         self.chunks = ChunkMeshes(heightfield)
-        self._paints: tuple[TerrainPaint, ...] = ()
-        self._mask: Image | None = None
+        self.paints = TerrainMaterial()
 
     def update(self, terrain: Terrain, heightfield: Heightfield, matrix: Array) -> None:
         """`heightfield` must suit its chunks."""
@@ -39,11 +27,7 @@ class _DrawnTerrain:
         self.matrix = matrix
         if heightfield is not self.chunks.heightfield:
             self.chunks.reshape(heightfield)
-        if terrain.paints is not self._paints or terrain.mask is not self._mask:
-            paints = tuple(terrain.paints)
-            self.material = _material(paints, terrain.mask, heightfield.size)  # type: ignore[arg-type]
-            self._paints = paints
-            self._mask = terrain.mask
+        self.paints.update(terrain)
 
 
 class _DrawnTerrains:
@@ -63,7 +47,10 @@ class _DrawnTerrains:
                 if not terrain.visible:
                     continue
                 drawn = _DrawnTerrain(heightfield)
-            drawn.update(terrain, heightfield, world.drawn_matrix(entity))
+            try:
+                drawn.update(terrain, heightfield, world.drawn_matrix(entity))
+            except EngineError as error:
+                raise EngineError(f"the Terrain of {describe(world, entity)}: {error}") from None
             kept[entity] = drawn
         self.kept = kept
 
@@ -83,30 +70,4 @@ def draw_terrains(draws: Draws) -> None:
         if not terrain.visible or (for_shadows and not terrain.shadows) or not draws.sees(terrain.layer):
             continue
         if meshes := drawn.chunks.visible(drawn.matrix, eye, planes):
-            draws.geometries(meshes, drawn.matrix, drawn.material, entity=entity)
-
-
-@lru_cache(maxsize=16)
-def _material(paints: tuple[TerrainPaint, ...], mask: Image | None, size: tuple[float, float]) -> Material:
-    """A material that paints the ground. terrain.glsl explains the uniforms."""
-    colors = np.zeros((MAX_PAINTS, 4))
-    rules = np.zeros((MAX_PAINTS, 4))
-    channels = np.zeros((MAX_PAINTS, 4))
-    textures: dict[str, Image] = {f"paint_{index}": _WHITE for index in range(MAX_PAINTS)}
-    for index, paint in enumerate(paints):
-        colors[index] = to_linear(paint.color)
-        channels[index] = [paint.channel == name for name in _MASK_CHANNELS]
-        least_slope = _NO_LIMIT if paint.steeper_than is None else paint.steeper_than
-        least_height = _NO_LIMIT if paint.higher_than is None else paint.higher_than
-        repeats_per_metre = 1 / paint.tile if paint.texture else 0.0
-        rules[index] = least_slope, least_height, repeats_per_metre, paint.channel is None
-        textures[f"paint_{index}"] = paint.texture or _WHITE
-    uniforms = {
-        **textures,
-        "paint_colors": colors,
-        "paint_rules": rules,
-        "paint_channels": channels,
-        "paint_mask": mask or _WHITE,
-        "terrain_size": size,
-    }
-    return Material(roughness=1, alpha="opaque", shader=_SHADER, uniforms=uniforms)
+            draws.geometries(meshes, drawn.matrix, drawn.paints.material, entity=entity)

@@ -1,9 +1,10 @@
 """The Terrain component, and its paints."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -13,7 +14,13 @@ from engine.plugin import Checked, Image, Spatial, check_fields, immutable, requ
 
 MAX_SAMPLES = 4097
 """The most heights along one side of the grid."""
-MAX_PAINTS = 4
+MAX_PAINTS = 8
+SLOPE_BLEND = 0.07
+"""A paint fades in over so many radians on each side of its least slope. coats.glsl has the same number."""
+HEIGHT_BLEND = 0.5
+"""And over so many metres on each side of its least height."""
+MaskChannel: TypeAlias = Literal["red", "green", "blue", "alpha", "red2", "green2", "blue2", "alpha2"]
+MASK_CHANNELS: tuple[MaskChannel, ...] = get_args(MaskChannel)
 _MAX_SIZE = 1e9
 
 
@@ -27,17 +34,22 @@ class TerrainPaint:
     _: KW_ONLY
     texture: Image | None = None
     """A picture that repeats over the ground."""
+    normal_map: Image | None = None
+    """A picture of normals, with green up as in glTF, which repeats as the texture does."""
+    normal_strength: float = 1.0
+    """Scales the slopes of `normal_map`."""
     tile: float = 8.0
-    """The metres after which the texture repeats."""
+    """The metres after which its pictures repeat."""
     steeper_than: Angle | None = None
     """It covers only ground that slopes by more than this."""
     higher_than: float | None = None
     """It covers only ground above this height in the world."""
-    channel: Literal["red", "green", "blue", "alpha"] | None = None
-    """It covers the ground only as far as this channel of the Terrain's `mask` says."""
+    channel: MaskChannel | None = None
+    """It covers the ground only as far as this channel of the Terrain's `mask` says, or with a 2, `mask2`."""
 
     def __post_init__(self) -> None:
         check_fields(self)
+        require(math.isfinite(self.normal_strength), f"normal_strength can't be {self.normal_strength}")
         require(self.tile > 0, f"tile must be above 0, not {self.tile}")
 
 
@@ -56,9 +68,11 @@ class Terrain(Spatial, Checked):
     height: float = 1.0
     """Multiplies all of the heights."""
     paints: Sequence[TerrainPaint] = (TerrainPaint("#6f9a4e"), TerrainPaint("#857a6c", steeper_than=0.6))
-    """One to four coats of paint. The first is everywhere."""
+    """One to eight coats of paint. The first is everywhere."""
     mask: Image | None = None
     """A picture that lies over the whole ground, whose channels say where paints go."""
+    mask2: Image | None = None
+    """Another, for the channels "red2", "green2", "blue2" and "alpha2"."""
     visible: bool = True
     """Whether it is drawn."""
     shadows: bool = True

@@ -19,7 +19,7 @@ from engine.maths.vec import Array
 
 Rect: TypeAlias = tuple[int, int, int, int]
 """Left, bottom, width and height, in pixels."""
-AnyTexture: TypeAlias = moderngl.Texture | moderngl.TextureCube
+AnyTexture: TypeAlias = moderngl.Texture | moderngl.TextureArray | moderngl.TextureCube
 
 ALL_MIPMAPS = 1000
 TRANSPARENT = (0.0, 0.0, 0.0, 0.0)

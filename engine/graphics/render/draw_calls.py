@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import moderngl
 
 from engine.assets.loading import resolve_texture
-from engine.assets.texture import RenderTexture, Texture
+from engine.assets.texture import RenderTexture, Texture, TextureArray
 from engine.graphics.render.commands import CommandList
 from engine.graphics.render.gpu import Gpu, GpuMesh
 from engine.graphics.render.instances import EXTRA_LOCATIONS, PLACED_LOCATIONS
@@ -58,11 +58,13 @@ class DrawSetup:
         self.uniforms: PackedUniforms = ()
         self.sampler: moderngl.Sampler | None = None
         self.morph_list: moderngl.Texture | None = None
-        self._textures: list[tuple[int, moderngl.Texture]] = []
+        self._textures: list[tuple[int, moderngl.Texture | moderngl.TextureArray]] = []
         self._live_textures: list[_LiveTexture] = []
 
     def add_texture(self, unit: int, texture: Texture, is_color: bool, cutoff: float | None = None) -> None:
-        if texture.changing or isinstance(texture, RenderTexture):
+        if isinstance(texture, TextureArray):
+            self._textures.append((unit, self._gpu.texture_array(texture)))
+        elif texture.changing or isinstance(texture, RenderTexture):
             self._live_textures.append(_LiveTexture(unit, texture, is_color))
         else:
             self._textures.append((unit, self._gpu.texture(texture, is_color, cutoff)))

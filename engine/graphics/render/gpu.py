@@ -8,7 +8,7 @@ import moderngl
 import numpy as np
 
 from engine.assets.geometry import Geometry
-from engine.assets.texture import RenderTexture, Texture, alpha_mode
+from engine.assets.texture import RenderTexture, Texture, TextureArray, alpha_mode
 from engine.errors import require
 from engine.graphics.render.commands import ALL_MIPMAPS, CommandList
 from engine.graphics.render.context import is_software
@@ -100,6 +100,7 @@ class Gpu:
         self._meshes: WeakKeyDictionary[Geometry, dict[bool, GpuMesh]] = WeakKeyDictionary()
         self._textures: WeakKeyDictionary[Texture, dict[tuple[bool, float | None], _UploadedTexture]]
         self._textures = WeakKeyDictionary()
+        self._texture_arrays: WeakKeyDictionary[TextureArray, moderngl.TextureArray] = WeakKeyDictionary()
         self._samplers: dict[tuple[bool, bool, bool, int], moderngl.Sampler] = {}
 
     def dynamic_buffer(self) -> moderngl.Buffer:
@@ -146,6 +147,15 @@ class Gpu:
                     copy.write(mipmap, level=level)
         copies[srgb, cutoff] = _UploadedTexture(copy, pixels, ring)
         return copy
+
+    def texture_array(self, array: TextureArray) -> moderngl.TextureArray:
+        """The GPU's copy of a TextureArray."""
+        if array not in self._texture_arrays:
+            rows, width, channels = array.pixels.shape
+            size = width, rows // array.layer_count, array.layer_count
+            self._texture_arrays[array] = self.context.texture_array(size, channels, array.pixels)
+            self._texture_arrays[array].build_mipmaps()
+        return self._texture_arrays[array]
 
     def _empty_texture(self, width: int, height: int, srgb: bool) -> moderngl.Texture:
         limit = self.context.info["GL_MAX_TEXTURE_SIZE"]

@@ -88,6 +88,8 @@ def _bytes_of(uniform: moderngl.Uniform, value: Any) -> bytes:
     layout: str = uniform.fmt  # type: ignore[attr-defined]
     if uniform.array_length == 1:
         return struct.pack(layout, *value) if uniform.dimension > 1 else struct.pack(layout, value)
+    if uniform.dimension > 1 and len(value) == uniform.array_length * uniform.dimension:
+        return struct.pack(layout * uniform.array_length, *value)  # A Material keeps its vectors flat.
     if len(value) != uniform.array_length:
         raise ValueError(f"it has {uniform.array_length} items")
     if uniform.dimension > 1:

@@ -1,6 +1,7 @@
 """Building and checking the components of a scene before the world is touched."""
 
 import itertools
+import re
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from engine.persistence.scenes.expand import EntityDescription, PrefabExpansion,
 from engine.persistence.scenes.report import MistakeReport
 from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
 from engine.persistence.scenes.settings import SceneSettings, read_settings, wake_plugins_for_settings
-from engine.persistence.scenes.toml import TomlValue
+from engine.persistence.scenes.toml import TomlValue, key_in
 
 _MAX_NAMES_TO_SUGGEST_FROM = 20_000
 _MAX_CYCLE_SHOWN = 11
@@ -152,7 +153,7 @@ class ScenePlan:
                 planned.components[cls] = construct(cls, values)
             except EngineError as error:
                 where = layers[-1] if layers else description.declaration
-                self.report.add_error(where.file, where.keys, error)
+                self.report.add_error(where.file, (*where.keys, *_blamed_field(cls, where.raw, error)), error)
         if self._new_references:
             self.references[planned.entity, cls] = self._new_references
             self._new_references = []
@@ -218,3 +219,11 @@ def _without_overridden(raw: TomlValue, later_layers: list[WrittenValue]) -> Tom
         if isinstance(layer.raw, dict):
             overridden.update(map(str.lower, layer.raw))
     return {key: value for key, value in raw.items() if key.lower() not in overridden}
+
+
+def _blamed_field(cls: type, raw: object, error: EngineError) -> tuple[str, ...]:
+    """The key of the field that a constructor's message starts by naming, if the table has it."""
+    match = re.match(rf"{cls.__name__}\.(\w+)", str(error))
+    if match and isinstance(raw, dict) and key_in(raw, match[1]) in raw:
+        return (key_in(raw, match[1]),)
+    return ()
