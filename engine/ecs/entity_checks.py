@@ -1,7 +1,7 @@
 """Checking the arguments of a change, and finding its rows and tables, before the world is touched."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -108,7 +108,7 @@ class EntityChecks:
         return rows
 
     def complete(
-        self, components: Iterable[Component], row: int = 0, *, bulk: bool = False
+        self, components: Iterable[Component], row: int = 0, *, bulk: bool = False, has_parent: bool = False
     ) -> ComponentsByTable:
         """The components by table, then a default for each that they need and the row lacks.
 
@@ -116,7 +116,7 @@ class EntityChecks:
         """
         by_table: ComponentsByTable = {}
         tables = self._store.tables
-        needed: list[type] = []
+        has_needs = has_parent
         for component in components:
             table = tables.get(type(component))
             if table is None:
@@ -128,13 +128,30 @@ class EntityChecks:
             if not bulk and table.is_taken(component):
                 component = self.duplicate(component)
             by_table[table] = component
+            if table.requires:
+                has_needs = True
+        if has_needs:
+            for table in self.lacking_tables(by_table, row, has_parent=has_parent):
+                by_table[table] = table.cls()
+        return by_table
+
+    def lacking_tables(
+        self, given: Collection[ComponentTable], row: int = 0, *, has_parent: bool = False
+    ) -> list[ComponentTable]:
+        """The tables that these require, at any depth, and that the row lacks. A child needs one more."""
+        tables = self._store.tables
+        needed: list[type] = []
+        for table in given:
             needed += table.requires
+        if has_parent and self.hierarchy_component:
+            needed.append(self.hierarchy_component)
+        lacking: list[ComponentTable] = []
         for cls in needed:  # the list grows as the loop goes
             table = tables.get(cls) or self.table(cls)
-            if table not in by_table and not (row and table.slot_at[row]):
-                by_table[table] = table.cls()
+            if table not in given and table not in lacking and not (row and table.slot_at[row]):
+                lacking.append(table)
                 needed += table.requires
-        return by_table
+        return lacking
 
     def duplicate(self, component: Component) -> Component:
         """A copy for another entity. Handles and the world's own objects in it still mean the same ones."""

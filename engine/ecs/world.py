@@ -34,12 +34,10 @@ class World(BaseWorld):
         self._activate()
         entities = self._entities
         parent_row = 0 if parent is None else entities.row_of(parent)
-        by_table = entities.complete(components)
+        by_table = entities.complete(components, has_parent=parent is not None)
         if name is not None:
             entities.claim_name(name)
         if parent_row:
-            if self._transforms not in by_table:
-                by_table[self._transforms] = Transform()
             self._ensure_transform(parent_row)
         return entities.spawn(by_table, name, parent_row)
 
@@ -53,11 +51,10 @@ class World(BaseWorld):
         """
         self._activate()
         require(isinstance(count, int | np.integer) and count >= 0, f"count can't be {count!r}")
-        by_table = self._entities.complete(components, bulk=True)
+        by_table = self._entities.complete(components, bulk=True, has_parent=parent is not None)
         parents = None
         if parent is not None:
             parents = self._checked_parents(parent, count)
-            by_table = {self._transforms: Transform()} | by_table
         entities: list[int] = self._entities.spawn_many(int(count), by_table, parents).tolist()
         return entities
 

@@ -6,7 +6,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from engine import EngineError, EngineWarning
+from engine import Commands, EngineError, EngineWarning, Entity, Transform
 from engine.plugin import ChangeDetector
 
 PRELUDE = "import enum\nfrom dataclasses import dataclass\nfrom engine import *\n"
@@ -215,3 +215,22 @@ def test_an_older_snapshot_fills_a_longer_array_too(app, sack_cell):
     bag = sack_cell("IntArray = (9, 9, 9, 8)")
     app.restore(snapshot)
     assert bag() == [1, 2, 3, 8]
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("count", [2, 20])
+def test_an_each_system_spawns_the_new_class_however_many(app, world, cell, compiled, count):
+    head = "class Spark(ColumnComponent):\n    heat: float = 0.0\n    size: int = 0\n"
+    old = cell(head + "    gone: int = 0").Spark
+    world.register(old)
+    new = cell(head + "    age: int = 7").Spark
+    world.register(new)
+    parents = world.spawn_many(count, Transform())
+
+    @app.each(compiled=compiled)
+    def throw_sparks(entity: Entity, transform: Transform, commands: Commands):
+        commands.spawn(old(heat=entity / 2, size=3, gone=1), parent=entity)
+
+    app.step()
+    sparks = [world.get(child, new) for parent in parents for child in world.children_of(parent)]
+    assert [(spark.heat, spark.size, spark.age) for spark in sparks] == [(each / 2, 3, 7) for each in parents]

@@ -66,7 +66,7 @@ def spawn_all(world: BaseWorld, spawns: list[Spawn]) -> None:
         spawn_batch(world, _batch_of(entities, spawns))
         return
     parent_rows = [parent and entities.row_of(parent) for parent, _ in spawns]
-    completed = [entities.complete(_with_hierarchy(entities, spawn)) for spawn in spawns]
+    completed = [entities.complete(components, has_parent=bool(parent)) for parent, components in spawns]
     parents = sorted({parent for parent, _ in spawns} - {0})
     if parents:
         entities.ensure_hierarchy_component(np.array(parents))
@@ -75,13 +75,6 @@ def spawn_all(world: BaseWorld, spawns: list[Spawn]) -> None:
             if table.is_taken(component):  # an earlier spawn was given the same object
                 components[table] = entities.duplicate(component)
         entities.spawn(components, None, parent_row)
-
-
-def _with_hierarchy(entities: Entities, spawn: Spawn) -> Sequence[Component]:
-    needed = entities.hierarchy_component
-    if not spawn.parent or needed is None or needed in map(type, spawn.components):
-        return spawn.components
-    return (*spawn.components, needed())
 
 
 def _batch_of(entities: Entities, spawns: list[Spawn]) -> SpawnBatch:
@@ -128,21 +121,39 @@ def _parts_of(entities: Entities, group: SpawnGroup, parents: Array | None) -> l
     parts = {}
     for cls, prepared in group.components.items():
         table = entities.table(cls)
-        require(table.cls is cls, f"{cls.__name__} has been defined again; spawn the new definition")
+        require(table not in parts, f"an entity has one {cls.__name__} at most, but two were given")
+        if table.cls is not cls:  # it has been defined again
+            outdated = _components_of(cls, prepared, len(positions))
+            prepared = _prepared(table.cls, list(map(entities.converted, outdated)))
         if isinstance(prepared, list):
             prepared = _distinct_objects(entities, prepared)
         parts[table] = SpawnPart(table, positions, prepared)
 
-    needs = [(cls, positions) for table in parts for cls in table.requires]
-    if parents is not None and entities.hierarchy_component:
-        needs.append((entities.hierarchy_component, positions[parents[positions] != 0]))
-    for cls, needy in needs:  # the list grows as the loop goes
-        table = entities.table(cls)
-        if table not in parts and len(needy):
-            prepared = table.prepare_many(table.cls(), len(needy), entities.duplicate)
-            parts[table] = SpawnPart(table, needy, prepared)
-            needs += [(further, needy) for further in table.requires]
+    needy_by_table = dict.fromkeys(entities.lacking_tables(parts), positions)
+    children = positions[:0] if parents is None else positions[parents[positions] != 0]
+    if len(children):
+        for table in entities.lacking_tables(parts, has_parent=True):
+            needy_by_table.setdefault(table, children)
+    for table, needy in needy_by_table.items():
+        defaults = table.prepare_many(table.cls(), len(needy), entities.duplicate)
+        parts[table] = SpawnPart(table, needy, defaults)
     return list(parts.values())
+
+
+def _components_of(cls: Component, prepared: Prepared, count: int) -> list[Component]:
+    """The reverse of `_prepared`."""
+    if not isinstance(prepared, FieldBatch):
+        return list(prepared)
+    rows = [dict(prepared.shared) for _ in range(count)]
+    for name, values in prepared.per_entity.items():
+        column = cls.__columns__[name]
+        items = values if column.pooled else np.asarray(values, column.dtype).tolist()
+        for row, item in zip(rows, items, strict=True):
+            if column.is_entity:
+                row[name] = item or None
+            else:
+                row[name] = tuple(item) if column.shape else item
+    return [unattached_component(cls, row) for row in rows]
 
 
 def _distinct_objects(entities: Entities, components: list[Component]) -> list[Component]:
