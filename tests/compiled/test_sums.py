@@ -411,3 +411,67 @@ def test_sums_go_on_into_the_resource_that_a_restore_brings():
     app.step()
     board = app.world.resource(Board)
     assert (board.kills, board.grid[0, 0, 0]) == (4, 4)
+
+
+@dataclass
+class Aliases:
+    whole: object = None
+    part: object = None
+
+
+def total_through_aliases(whole, part, compiled):
+    app = App()
+    app.world.resource(Aliases).whole = whole
+    app.world.resource(Aliases).part = part
+    for amount in (0.1, 1e16, 0.7, -1e16, 0.3):
+        app.world.spawn(Unit(amount=amount))
+
+    @app.each(compiled=compiled)
+    def add_both_ways(entity: Entity, unit: Unit, aliases: Aliases):
+        if entity % 2 == 0:
+            aliases.whole[1][0] += unit.amount
+        else:
+            aliases.part[0] += unit.amount
+
+    app.step()
+    return part[0]
+
+
+def test_sums_into_an_array_and_its_view_are_the_same_compiled_or_not():
+    grids = [np.zeros((2, 8)) for _ in range(2)]
+    compiled = total_through_aliases(grids[0], grids[0][1], True)
+    assert compiled == total_through_aliases(grids[1], grids[1][1], False)
+
+
+@both_ways
+def test_sums_into_a_list_and_its_row_are_added_in_the_order_of_asking(compiled):
+    rows = [[0.0] * 40, [0.0] * 40]
+    assert total_through_aliases(rows, rows[1], compiled) == 0.1 + 1e16 + 0.7 - 1e16 + 0.3
+
+
+@both_ways
+def test_a_sum_that_overflows_leaves_every_total_as_it_was(compiled):
+    app = App()
+    board = app.world.resource(Board)
+    board.other_grid = np.array([3, 4], np.uint8)
+    first = app.world.spawn(Unit(hits=2**63 - 1))
+    second = app.world.spawn(Unit(hits=5, target=first))
+    app.world.get(first, Unit).target = second
+
+    @app.each(compiled=compiled)
+    def overflow(unit: Unit, units: Others[Unit], board: Board):
+        board.stock[0] += 0.5
+        board.kills += 1
+        board.rows[1][0] += 2
+        board.named["red"] += 1
+        board.other_grid[1] -= 1
+        units[unit.target].health -= 1
+        units[unit.target].team += 1
+        units[unit.target].hits += 1
+
+    with pytest.raises(OverflowError, match=r"Unit\.hits"):
+        app.step()
+    units = [app.world.get(entity, Unit) for entity in (first, second)]
+    assert [(unit.health, unit.team, unit.hits) for unit in units] == [(10, 0, 2**63 - 1), (10, 0, 5)]
+    assert (board.stock[0], board.kills, board.rows[1], board.named["red"]) == (0, 0, [0, 0], 0)
+    assert board.other_grid.tolist() == [3, 4]

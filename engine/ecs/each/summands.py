@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from engine.compiler.updates import update_offsets
-from engine.ecs.each.sums import Destination, no_floats_message, no_numbers_message
+from engine.ecs.each.sums import Destination, carry_out, no_floats_message, no_numbers_message
 from engine.errors import EngineError
 from engine.maths.vec import Array
 
@@ -56,8 +56,7 @@ class Sums:
         self._records: dict[tuple[int, object], tuple[Destination, bytearray]] = {}
 
     def record(self, destination: Destination, index: int, amount: float) -> None:
-        key = (id(destination.holder), destination.key)
-        _, records = self._records.setdefault(key, (destination, bytearray()))
+        _, records = self._records.setdefault(destination.identity, (destination, bytearray()))
         if isinstance(amount, float):
             records += struct.pack("qd", 2 * index + 1, amount)
         elif -(1 << 63) <= amount < 1 << 63:
@@ -66,8 +65,8 @@ class Sums:
             raise OverflowError(f"{amount} is past 64 bits, which is the most in a sum")
 
     def carry_out(self) -> None:
-        for (add, holder, key), records in self._records.values():
-            add(holder, key, np.frombuffer(records, np.int64))
+        sums = self._records.values()
+        carry_out([(destination, np.frombuffer(records, np.int64)) for destination, records in sums])
 
 
 class Summand:

@@ -6,6 +6,7 @@ index of the number to add to, plus 1 if the amount is a float. The second is th
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,6 +20,8 @@ from engine.errors import EngineError
 _Holder: TypeAlias = Any
 """Whatever holds the numbers: an array, a table, a list, a dict or one of the game's objects."""
 _Number: TypeAlias = int | float | np.number[Any]
+Undo: TypeAlias = Callable[[], None]
+"""It takes back the sums into one destination."""
 
 _LOWEST = -(1 << 63)
 _HIGHEST = (1 << 63) - 1
@@ -27,11 +30,16 @@ _HIGHEST = (1 << 63) - 1
 class Destination(NamedTuple):
     """What some sums go into."""
 
-    add: Callable[[_Holder, Any, Longs], None]
+    add: Callable[[_Holder, Any, Longs], Undo]
     """One of the `add_to` functions below. It takes the holder, the key and the records."""
     holder: _Holder
     key: object
     """Which of the holder's parts is meant. For an array, it is just its name, for messages."""
+
+    @property
+    def identity(self) -> tuple[int, object]:
+        """It is the same for one array under two names."""
+        return id(self.holder), None if self.add is add_to_array else self.key
 
 
 def no_floats_message(name: str) -> str:
@@ -42,18 +50,56 @@ def no_numbers_message(name: str) -> str:
     return f"{name} doesn't hold numbers, so nothing can be added to it; count in an int or a float"
 
 
-def add_to_column(table: ColumnTable, field: str, records: Longs) -> None:
+def carry_out(sums: list[tuple[Destination, Longs]]) -> None:
+    """Add each destination's records to it. If one is refused, nothing has changed."""
+    if len(sums) > 1:
+        sums = sorted(sums, key=_turn_of)
+    for (add, holder, name), _ in sums:
+        if add is add_to_array and not holder.flags.writeable:
+            raise EngineError(f"{name} is a read-only array, so nothing can be added to it; keep a .copy()")
+    undos = []
+    try:
+        for (add, holder, key), records in sums:
+            undos.append(add(holder, key, records))
+    except Exception:
+        for undo in reversed(undos):
+            undo()
+        raise
+
+
+def _turn_of(sum_: tuple[Destination, Longs]) -> tuple[object, ...]:
+    """Arrays of floats come last, since sums into them can't fail, and can't be taken back exactly.
+
+    Those that share memory go by their places in it. So their order, and with it the last bit of a total, is
+    the same whichever of them a system mentions first, or adds to first.
+    """
+    (add, holder, key), records = sum_
+    if add is add_to_column:
+        return (holder[key].dtype.kind == "f",)
+    if add is not add_to_array or holder.dtype.kind != "f":
+        return (False,)
+    return True, holder.__array_interface__["data"], holder.shape, holder.strides, records.tobytes()
+
+
+def add_to_column(table: ColumnTable, field: str, records: Longs) -> Undo:
     """The flat indices count through the column, slot by slot."""
     column = table[field]
-    add_to_array(column, f"{table.cls.__name__}.{field}", records)
-    for copy in table.gathered:  # an open `world.columns` block must see the change
-        if copy.name == field:
-            copy.pull(column)
+    undo_in_column = add_to_array(column, f"{table.cls.__name__}.{field}", records)
+
+    def refresh_copies() -> None:
+        for copy in table.gathered:  # an open `world.columns` block must see the change
+            if copy.name == field:
+                copy.pull(column)
+
+    def undo() -> None:
+        undo_in_column()
+        refresh_copies()
+
+    refresh_copies()
+    return undo
 
 
-def add_to_array(array: AnyArray, name: str, records: Longs) -> None:
-    if not array.flags.writeable:
-        raise EngineError(f"{name} is a read-only array, so nothing can be added to it; keep a .copy()")
+def add_to_array(array: AnyArray, name: str, records: Longs) -> Undo:
     if array.dtype.kind != "f" and array.dtype != np.int64:
         _add_to_narrow(array, name, records)
     elif array.flags.c_contiguous:
@@ -62,22 +108,40 @@ def add_to_array(array: AnyArray, name: str, records: Longs) -> None:
         totals = array.flatten()
         _add(totals, name, records)
         array[...] = totals.reshape(array.shape)
+    return partial(_subtract_wholes, array, records)
 
 
-def add_to_attribute(owner: object, name: str, records: Longs) -> None:
-    setattr(owner, name, _total(getattr(owner, name), name, records))
+def _subtract_wholes(array: AnyArray, records: Longs) -> None:
+    """Whole numbers wrap around, so this is exact even where an amount doesn't fit in the array."""
+    assert array.dtype.kind != "f", "arrays of floats come after all that can fail"
+    array = np.atleast_1d(array)
+    np.subtract.at(array, np.unravel_index(records[::2] >> 1, array.shape), records[1::2].astype(array.dtype))
 
 
-def add_to_item(container: _Holder, key: object, records: Longs) -> None:
-    container[key] = _total(container[key], f"the item {key!r}", records)
+def add_to_attribute(owner: object, name: str, records: Longs) -> Undo:
+    old = getattr(owner, name)
+    setattr(owner, name, _total(old, name, records))
+    return partial(setattr, owner, name, old)
 
 
-def add_to_list(items: list[Any], name: str, records: Longs) -> None:
+def add_to_item(container: _Holder, key: object, records: Longs) -> Undo:
+    old = container[key]
+    container[key] = _total(old, f"the item {key!r}", records)
+    return partial(container.__setitem__, key, old)
+
+
+def rows_of(items: list[Any]) -> list[list[Any]]:
+    """The innermost lists of a list of numbers, or of rows of them."""
+    rows = [items]
+    while rows and rows[0] and isinstance(rows[0][0], list | tuple):
+        rows = [*chain.from_iterable(rows)]
+    return rows
+
+
+def add_to_list(items: list[Any], name: str, records: Longs) -> Undo:
     """It holds numbers, or rows of them that are all as long."""
     totals = np.array(items)
-    rows = [items]
-    for _ in range(totals.ndim - 1):
-        rows = [*chain.from_iterable(rows)]
+    rows = rows_of(items)
     width = totals.shape[-1]
     if len(set(map(id, rows))) < len(rows):
         records = _with_one_place_for_each_row(records, rows, width)
@@ -86,10 +150,20 @@ def add_to_list(items: list[Any], name: str, records: Longs) -> None:
     got_floats = counts[:, 1] != 0
     totals = totals.astype(float if totals.dtype.kind == "f" or got_floats.any() else np.int64)
     _add(totals.reshape(-1), name, records)
+    olds = []
+    news = []
     for cell in np.flatnonzero(counts.any(axis=1)).tolist():
         row_number, column = divmod(cell, width)
         row = rows[row_number]
-        row[column] = _in_class_of(row[column], totals.item(cell), got_floats[cell])
+        olds.append((row, column, row[column]))
+        news.append((row, column, _in_class_of(row[column], totals.item(cell), got_floats[cell])))
+    _set_items(news)
+    return partial(_set_items, olds)
+
+
+def _set_items(items: list[tuple[list[Any], int, _Number]]) -> None:
+    for row, column, number in items:
+        row[column] = number
 
 
 def _with_one_place_for_each_row(records: Longs, rows: list[Any], width: int) -> Longs:
@@ -156,11 +230,13 @@ def _add_floats(totals: FloatsOrSingles, records: Longs) -> None:
 
 @kernel
 def _add_wholes(totals: Longs, records: Longs) -> bool:
-    """Stops and returns False if a total would overflow."""
+    """If a total would overflow, it takes back what it has added, and returns False."""
     for record in range(len(records) >> 1):
         index = records[2 * record] >> 1
         amount = records[2 * record + 1]
         if totals[index] > _HIGHEST - max(amount, 0) or totals[index] < _LOWEST - min(amount, 0):
+            for earlier in range(record - 1, -1, -1):
+                totals[records[2 * earlier] >> 1] -= records[2 * earlier + 1]
             return False
         totals[index] += amount
     return True

@@ -8,11 +8,12 @@ import numpy as np
 from engine.compiler.buffers import Buffers, Words
 from engine.compiler.deferred_effects import SITE_WORD, SUBJECT_WORD, NoteReader
 from engine.compiler.values import Tuple
-from engine.ecs.each.codegen.program import SystemProgram
+from engine.ecs.each.codegen.program import SystemProgram, present_destinations
 from engine.ecs.each.codegen.spawn_notes import PARENT_WORD, SpawnReader
 from engine.ecs.each.commands import Commands
 from engine.ecs.each.run import Run
 from engine.ecs.each.spawns import FEW_SPAWNS, SpawnBatch
+from engine.ecs.each.sums import carry_out
 from engine.errors import EngineError
 
 _NOTES = 0
@@ -44,11 +45,13 @@ class NoteTaker:
             if self._may_spawn and len(notes) > FEW_SPAWNS:
                 notes = self._without_spawns(notes, run.commands)
             self._follow(notes, run)
+        sums = []
+        for number, destination in enumerate(present_destinations(self._program.sums), _NOTES + 1):
+            records = _joined(stretches, number)
+            if records is not None:
+                sums.append((destination, records))
         try:
-            for number, (add, source, table, key) in enumerate(self._program.sums, _NOTES + 1):
-                records = _joined(stretches, number)
-                if records is not None:
-                    add(source.latest if source else table, key, records)
+            carry_out(sums)
         except Exception as error:
             run.add_context(error)
             raise

@@ -36,11 +36,12 @@ from engine.compiler.values import (
     Vector,
 )
 from engine.ecs.each.codegen.components import ComponentValue
-from engine.ecs.each.codegen.program import SumDestination, buffer_numbers
+from engine.ecs.each.codegen.program import SumDestination, buffer_places
 from engine.ecs.each.codegen.resource_reads import ResourceReads
 from engine.ecs.each.codegen.storage import ComponentStorage, slots_by_row
 from engine.ecs.each.summands import ONLY_SUMS
 from engine.ecs.each.sums import (
+    Undo,
     add_to_array,
     add_to_attribute,
     add_to_column,
@@ -203,7 +204,7 @@ class SumWriter:
         destination = SumDestination(add_to_column, None, table, name)
         return self._summand(destination, cells, f"{table.cls.__name__}.{name}", np.dtype(column.dtype))
 
-    def _number_summand(self, add: Callable[..., None], owner: InputOrigin, key: object, name: str) -> Value:
+    def _number_summand(self, add: Callable[..., Undo], owner: InputOrigin, key: object, name: str) -> Value:
         return self._summand(SumDestination(add, owner, None, key), [whole(0)], name, None)
 
     def _summand(
@@ -217,17 +218,19 @@ class SumWriter:
         if destination.source:
             destination.source.is_passed_on = True
         takes_floats = dtype is None or dtype.kind == "f"
-        return SummandValue(self._buffer_of(destination), tuple(cells), name, takes_floats)
+        buffer, cells = self._placed(destination, cells)
+        return SummandValue(buffer, tuple(cells), name, takes_floats)
 
-    def _buffer_of(self, destination: SumDestination) -> Reg:
-        """The buffer's number is looked up in each run, if an earlier destination may be the same."""
+    def _placed(self, destination: SumDestination, cells: list[Reg]) -> tuple[Reg, list[Reg]]:
+        """Its buffer, and its flat indices there. If it may share a buffer, each run looks them up."""
         builder = self._builder
         index = self.destinations.index(destination)
         earlier_parts = [each.part for each in self.destinations[:index] if each.source]
         if destination.table or destination.part not in earlier_parts:
-            return whole(index + 1)
-        numbers = builder.inputs.word("buffer numbers", "ptr", partial(buffer_numbers, self.destinations))
-        return builder.load("i64", numbers, index)
+            return whole(index + 1), cells
+        places = builder.inputs.word("buffer places", "ptr", partial(buffer_places, self.destinations))
+        first_cell = builder.load("i64", places, 2 * index + 1)
+        return builder.load("i64", places, 2 * index), [builder.op("add", cell, first_cell) for cell in cells]
 
     # Finding destinations
 
