@@ -24,6 +24,7 @@ from engine import (
     is_walk_clear,
     nearest_walkable,
     random_walkable,
+    raycast,
 )
 from support import close, stage, write
 from town import box, floor, house, wall_with_door
@@ -369,3 +370,23 @@ def test_a_giant_walks_straight_through_a_pack_of_rats(app, world):
         swerves.append(abs(world.get(giant, Transform).position[2]))
     assert world.get(giant, Agent).arrived
     assert max(swerves) < 0.5
+
+
+def test_an_agent_with_no_size_of_its_own_is_a_persons_size_to_a_ray(world):
+    world.spawn(Transform(), Agent())
+    close(raycast(world, (5, 1, 0), (-1, 0, 0)).point, (0.4, 1, 0))
+    close(raycast(world, (0, 5, 0), (0, -1, 0)).point, (0, 1.8, 0))
+
+
+@pytest.mark.parametrize("form", ["game", "scene"])
+def test_the_numbers_that_once_stood_for_no_size_are_read_as_none(app, world, form):
+    world.spawn(Transform(), Agent(radius=0.400000000001, height=1.800000000001), name="unsized")
+    world.spawn(Transform(), Agent(radius=0.4, height=1.8), name="sized")
+    if form == "game":
+        app.save_game("old.save")
+        app.load_game("old.save")
+    else:
+        app.save_scene("old.toml")
+        app.load_scene("old.toml", replace=True)
+    agents = [world.get(world.find(name), Agent) for name in ("unsized", "sized")]
+    assert [(agent.radius, agent.height) for agent in agents] == [(0, 0), (0.4, 1.8)]

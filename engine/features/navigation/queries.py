@@ -13,7 +13,6 @@ from engine.kernels import V3, Array, Vector, vec
 from engine.plugin import not_compiled, require
 
 from .baker import surface_of, surfaces_for_agents
-from .components import UNSET_HEIGHT, UNSET_RADIUS
 
 if TYPE_CHECKING:
     from .solver.surface import Surface
@@ -91,8 +90,8 @@ def is_walk_clear(
 def _surface_for(world: World, radius: float | None, height: float | None) -> "Surface":
     if radius is None and height is None:
         return surface_of(world)
-    radius = UNSET_RADIUS if radius is None else radius
-    height = UNSET_HEIGHT if height is None else height
+    radius = radius or 0.0
+    height = height or 0.0
     require(0 <= radius < math.inf, f"radius must be finite, and 0 or more, not {radius}")
     require(height >= 0, f"height must be 0 or more, not {height}")
     radii = np.array([radius], float)

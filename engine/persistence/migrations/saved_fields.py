@@ -15,6 +15,8 @@ Fields = dict[str, object]
 
 _NO_LIMIT = 1e9
 """What `Character.strength` held for no limit, before it could be None."""
+UNSET_AGENT_SIZES = {"radius": 0.400000000001, "height": 1.800000000001}
+"""What an Agent held for no size of its own, before that was 0."""
 
 
 def upgraded_fields(class_name: str, saved: Fields) -> Fields:
@@ -35,6 +37,18 @@ def upgraded_table(class_name: str, saved: StoredTable) -> StoredTable:
     if class_name in _TABLE_UPGRADES:
         _TABLE_UPGRADES[class_name](table)
     return table
+
+
+def _upgrade_agent(fields: Fields) -> None:
+    for name, unset in UNSET_AGENT_SIZES.items():
+        if fields.get(name) == unset:
+            fields[name] = 0.0
+
+
+def _upgrade_agent_table(table: StoredTable) -> None:
+    for name, unset in UNSET_AGENT_SIZES.items():
+        if name in table.columns:
+            table.columns[name] = np.where(table.columns[name] == unset, 0.0, table.columns[name])
 
 
 def _upgrade_environment(fields: Fields) -> None:
@@ -79,11 +93,13 @@ def _upgrade_character_table(table: StoredTable) -> None:
 
 
 _FIELD_UPGRADES: dict[str, Callable[[Fields], None]] = {
+    "Agent": _upgrade_agent,
     "Environment": _upgrade_environment,
     "Navigation": _upgrade_navigation,
     "RigidBody": _upgrade_rigid_body,
 }
 _TABLE_UPGRADES: dict[str, Callable[[StoredTable], None]] = {
+    "Agent": _upgrade_agent_table,
     "Character": _upgrade_character_table,
     "RigidBody": _upgrade_rigid_body_table,
 }

@@ -4,6 +4,7 @@ import math
 
 from engine.kernels import Q4, V3, Ints, Longs, Poses, affine, kernel, quat, vec, world_affine
 
+from ..body_size import body_radius
 from ..poses import world_position
 from .agent_state import LOOK_PERIOD, SETTLED, AgentColumns, Walkers
 from .navmesh import TileGrid
@@ -75,7 +76,7 @@ def aim_at_targets(
             last_row = row
             position = world_position(poses, row)
             slot = agent_slot_of[row]
-            radius = agents.radius[slot] if slot else _radius_if_character(characters, row)
+            radius = body_radius(agents.radius[slot]) if slot else _radius_if_character(characters, row)
         walkers[index].destination = position
         walkers[index].target_radius = radius
 
