@@ -1,9 +1,9 @@
 """`tr`, and the text that it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from numbers import Real
-from typing import NamedTuple, Protocol, Self, SupportsIndex, TypeAlias, runtime_checkable
+from typing import NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
 from engine.errors import EngineError
 from engine.languages.placeholders import Placeholder, pieces_of, placeholders_of
@@ -32,25 +32,36 @@ class PhraseSource(NamedTuple):
     """The `count` that chooses among plural forms."""
     values: tuple[PhraseValue, ...]
 
+    @property
+    def is_joined(self) -> bool:
+        """Whether `+` made it. It then has no message, and its values follow one another."""
+        return not self.text and self.plural is None and bool(self.values)
+
+    @property
+    def joined_parts(self) -> list[str | StyledValue]:
+        return [value for _, _, value in self.values]
+
     def in_language(self, translator: Translator | None) -> str:
         """Its words alone. With no translator, they are in the source's language."""
         return "".join(map(str, self.parts(translator)))
 
     def parts(self, translator: Translator | None) -> list[str | StyledValue]:
         """Its text and its values, in the order that a language has them. None of them is a Phrase."""
-        message = translator.find(MessageKey(self.context, self.text), self.quantity) if translator else None
-        if message is None:
-            message = self.text if self.plural is None or self.quantity in (1, -1) else self.plural
-        if not self.values:
-            return [message]
         parts: list[str | StyledValue] = []
-        for piece in pieces_of(message):
-            value = piece if isinstance(piece, str) else self._value_of(piece)
+        for value in self.joined_parts if self.is_joined else self._filled_message(translator):
             if isinstance(value, Phrase):
                 parts += value.source.parts(translator)
             else:
                 parts.append(value if isinstance(value, str) else value.__translated__(translator))
         return parts
+
+    def _filled_message(self, translator: Translator | None) -> list[str | StyledValue]:
+        message = translator.find(MessageKey(self.context, self.text), self.quantity) if translator else None
+        if message is None:
+            message = self.text if self.plural is None or self.quantity in (1, -1) else self.plural
+        if not self.values:
+            return [message]
+        return [piece if isinstance(piece, str) else self._value_of(piece) for piece in pieces_of(message)]
 
     def _value_of(self, placeholder: Placeholder) -> str | StyledValue:
         """A translation may leave a placeholder's format out, and then gets the source's."""
@@ -59,65 +70,77 @@ class PhraseSource(NamedTuple):
 
 
 class Phrase(str):
-    """Text that remembers its source, so that it can be shown in whatever the language is by then.
+    """Text that remembers its source, so that it can be drawn in whatever the language is by then.
 
-    `str`, `len`, slices, `+` and `==` follow the present language, which in a tick is the source's. Its own
-    characters are in the language in which it was made. Saves and checksums hold only the source.
+    Its own characters are always the source's. So nothing that is made from them, by an f-string, a `join` or
+    a slice, can carry the player's language into a world. `str` and `+` keep it whole.
     """
 
     source: PhraseSource
 
-    def __new__(cls, source: PhraseSource, translator: Translator | None = None) -> Self:
-        phrase = super().__new__(cls, source.in_language(translator))
+    def __new__(cls, source: PhraseSource) -> Self:
+        phrase = super().__new__(cls, source.in_language(None))
         phrase.source = source
         return phrase
 
     def __str__(self) -> str:
-        return self.source.in_language(current_translator())
+        return self
 
     def __format__(self, spec: str) -> str:
-        return format(str(self), spec)
-
-    def __len__(self) -> int:
-        return len(str(self))
-
-    def __getitem__(self, index: SupportsIndex | slice) -> str:
-        return str(self)[index]
+        return super().__format__(spec) if spec else self
 
     def __add__(self, other: str) -> str:
-        return str(self) + str(other) if isinstance(other, str) else NotImplemented
+        return joined((self, other)) if isinstance(other, str) else NotImplemented
 
     def __radd__(self, other: str) -> str:
-        return other + str(self) if isinstance(other, str) else NotImplemented
+        return joined((other, self)) if isinstance(other, str) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
-        """Two phrases are equal if their sources are, in whatever languages they were made.
+        """Two phrases are equal if their sources are, however they are translated.
 
-        It also equals its source's wording, so that `tr("Map") == "Map"` in every language.
+        It equals its source's wording, so that `tr("Map") == "Map"` in every language. Outside a tick it also
+        equals what the player reads.
         """
         if isinstance(other, Phrase):
             return self.source == other.source
-        return isinstance(other, str) and other in (str(self), self.source.in_language(None))
+        return isinstance(other, str) and (super().__eq__(other) or other == as_read(self))
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return hash(self.source.in_language(None))
+        return super().__hash__()
 
     def __reduce__(self) -> tuple[type, tuple[PhraseSource]]:
         return Phrase, (self.source,)
 
     def __deepcopy__(self, memo: object) -> "Phrase":
-        """A copy reads as in the source, as a loaded one does. So an event is the same in its replay."""
-        return Phrase(self.source)
+        return self
+
+
+def joined(texts: Iterable[str]) -> Phrase:
+    """Texts end to end, of which each Phrase is translated by itself."""
+    parts: list[str | StyledValue] = []
+    for text in texts:
+        pieces = text.source.joined_parts if isinstance(text, Phrase) and text.source.is_joined else [text]
+        for part in pieces:
+            if parts and type(parts[-1]) is str and type(part) is str:
+                parts[-1] += part
+            else:
+                parts.append(part)
+    return Phrase(PhraseSource("", None, "", None, tuple(("", "", part) for part in parts)))
+
+
+def as_read(text: str) -> str:
+    """Plain text, as the player reads it now. It is for showing, and never for a world."""
+    return text.source.in_language(current_translator()) if isinstance(text, Phrase) else text
 
 
 def tr(text: str, plural: str | None = None, /, *, context: str = "", **values: object) -> str:
-    """Text in the player's language, with each `{name}` filled from the keyword of that name.
+    """Text that is drawn in the player's language, with each `{name}` filled from the keyword of that name.
 
     With a `plural`, `count` chooses the form. `context` tells apart two messages that read alike.
-    In a tick it reads as in the source, so no game depends on the language, but it is still drawn translated.
+    Its characters are the source's, so no game depends on the language. `+` keeps it translatable.
     """
     if not (isinstance(text, str) and isinstance(plural, str | None) and isinstance(context, str)):
         raise EngineError(
@@ -125,31 +148,37 @@ def tr(text: str, plural: str | None = None, /, *, context: str = "", **values: 
         )
     if isinstance(text, Phrase):
         if not values:
-            return Phrase(text.source, current_translator())
+            return text
         context = context or text.source.context
-        text = text.source.text
-    count = None if plural is None else _checked_count(text, values.get("count"))
-    formatted = _formatted(text, plural, values) if values else ()
-    return Phrase(PhraseSource(text, plural, context, count, formatted), current_translator())
+        text = text.source.in_language(None) if text.source.is_joined else text.source.text
+    count = None if plural is None else checked_count(text, values.get("count"))
+    formatted = formatted_values(text, plural, values) if values else ()
+    return Phrase(PhraseSource(text, plural, context, count, formatted))
 
 
-def _checked_count(text: str, count: object) -> float:
+def checked_count(text: str, count: object) -> float:
     if not isinstance(count, Real):
         raise EngineError(f"tr({text!r}) has a plural, so it needs a number as `count`, not {count!r}")
     return int(float(count)) if float(count).is_integer() else float(count)
 
 
-def _formatted(text: str, plural: str | None, values: dict[str, object]) -> tuple[PhraseValue, ...]:
-    """Values are formatted now, as the source says, so a catalogue never sees the objects themselves."""
+def formatted_values(text: str, plural: str | None, values: dict[str, object]) -> tuple[PhraseValue, ...]:
+    """Values are formatted now, as the source says, so a catalogue never sees the objects themselves.
+
+    A scene file may have one that is formatted already, under a key such as "price:.2f".
+    """
     try:
         placeholders = placeholders_of(text)
         if plural is not None:
             placeholders += [*placeholders_of(plural), Placeholder("count", "")]
         formatted = []
         for name, spec in dict.fromkeys(placeholders):
-            if name not in values:
+            if spec and f"{name}:{spec}" in values:
+                formatted.append((name, spec, _as_text(values[f"{name}:{spec}"], "")))
+            elif name in values:
+                formatted.append((name, spec, _as_text(values[name], spec)))
+            else:
                 raise EngineError(f"it needs the keyword `{name}`")
-            formatted.append((name, spec, _as_text(values[name], spec)))
     except (EngineError, ValueError, TypeError) as error:
         raise EngineError(f"tr({text!r}): {error}") from None
     return tuple(formatted)

@@ -10,6 +10,7 @@ import pygame
 from engine.assets.loading import resolve_texture
 from engine.assets.material import Image
 from engine.errors import EngineError
+from engine.languages.phrases import as_read
 from engine.platform import sdl
 from engine.platform.display import WINDOW_FIELDS, Display
 from engine.platform.opengl import REMEDY
@@ -103,8 +104,9 @@ class Window:
                 self._window.set_windowed()
         if not display.full_screen and self._needs_applying("size", display.size):
             self._resize()
-        if self._needs_applying("title", display.title):
-            self._window.title = display.title
+        title = as_read(display.title)
+        if self._needs_applying("title", title):
+            self._window.title = title
         if self._needs_applying("vsync", display.vsync):
             sdl.set_vsync(display.vsync)
         if self._needs_applying("icon", display.icon) and display.icon:
@@ -195,7 +197,9 @@ def _open_window(display: Display) -> pygame.Window:
             pygame.display.gl_set_attribute(attribute, value)
         display._desktop_size = pygame.display.get_desktop_sizes()[0]
         display.size = _shrunk_to_fit(display.size, sdl.usable_area())
-        return pygame.Window(display.title, display.size, opengl=True, resizable=True, allow_high_dpi=True)
+        return pygame.Window(
+            as_read(display.title), display.size, opengl=True, resizable=True, allow_high_dpi=True
+        )
     except pygame.error as error:
         pygame.display.quit()
         raise EngineError(f"can't open a window ({error}). {REMEDY}") from None

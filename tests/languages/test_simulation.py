@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from catalogues import GERMAN, JAPANESE, app_in, write_catalogue
-from engine import ColumnComponent, Text, tr
+from engine import ColumnComponent, EngineError, Span, Text, tr
+from engine.plugin import shown_text
 from support import tap
 
 
@@ -119,3 +120,93 @@ def test_changing_the_language_in_a_menu_puts_no_state_in_a_recording():
         return Path("run.rec").read_text("utf-8").count('{"state"')
 
     assert states_recorded(["down"]) == states_recorded(["left"])
+
+
+WAYS_TO_MAKE_TEXT = [
+    lambda text: f"{text}: 5",
+    lambda text: f"{text!s:>30}",
+    lambda text: text + "!",
+    lambda text: "* " + text,
+    lambda text: ", ".join([text, text]),
+    lambda text: text.upper(),
+    lambda text: text[:4],
+    lambda text: str(len(text)),
+    lambda text: str(Span(text) + "!"),
+    lambda text: tr("Hi {name}", name=f"{text}?"),
+    str,
+    repr,
+]
+
+
+@pytest.mark.parametrize("place", ["setup", "menu"])
+def test_nothing_that_is_made_from_a_tr_puts_the_language_into_the_checksum(place):
+    def checksum_in(language):
+        app = app_in(language)
+
+        def write_down(ui, world):
+            world.resource(Diary).lines = [make(tr("Open the door")) for make in WAYS_TO_MAKE_TEXT]
+
+        if place == "menu":
+            app.screen(write_down)
+            app.screens.open("write_down")
+            app.advance(0.02)
+        else:
+            write_down(None, app.world)
+        assert len(app.world.resource(Diary).lines) == len(WAYS_TO_MAKE_TEXT)
+        return app.checksum()
+
+    assert checksum_in("de") == checksum_in("ja") == checksum_in("en")
+
+
+def test_text_that_was_added_to_a_tr_is_translated_after_a_save():
+    first = game_in("ja")
+    entity = first.world.spawn(Said("{" + tr("Open the door") + "} " + "* " + tr("Close", context="verb")))
+    first.save_game("game.save")
+    second = game_in("de")
+    second.load_game("game.save")
+    assert shown_text(second.world.get(entity, Said).words) == "{Öffne die Tür} * Schließen"
+
+
+@pytest.mark.parametrize(
+    ("text", "german"),
+    [
+        (tr("Close", context="verb"), "Schließen"),
+        (tr("{count} coin", "{count} coins", count=3), "3 Münzen"),
+        (tr("{count} coin", "{count} coins", count=1.0), "Eine Münze"),
+        (
+            tr("{name} pays {price:.2f}", name=Span(tr("Close", context="verb"), "red"), price=2),
+            "2.00 zahlt Schließen",
+        ),
+        (tr("Open the door") + "!", "Öffne die Tür!"),
+    ],
+    ids=range(5),
+)
+def test_a_scene_keeps_all_of_a_tr(text, german):
+    first = app_in("ja")
+    first.world.spawn(Text(text), Said(text), Label(text), name="plain")
+    first.world.spawn(Text(Span(text, "gold")), name="styled")
+    first.save_scene("level.toml")
+    second = app_in("de")
+    second.world.register(Said, Label)
+    second.load_scene("level.toml")
+    entity = second.world.find("plain")
+    loaded = [text_of(second, "plain"), text_of(second, "styled").text]
+    loaded += [second.world.get(entity, cls).words for cls in (Said, Label)]
+    assert loaded == [text] * 4
+    assert [str(shown_text(each)) for each in loaded] == [german] * 4
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ('{ tr = "a", contxt = "b" }', "context"),
+        ("{ tr = 1 }", "`tr` is text"),
+        ('{ tr = "a", plural = "b" }', "needs a number as `count`"),
+        ('{ tr = "{a}", values = { b = 1 } }', "needs the keyword `a`"),
+        ('{ tr = "{a}", values = { a = { Transform = {} } } }', "a Span or a StyledText"),
+    ],
+)
+def test_a_wrong_tr_in_a_scene_names_the_cause(app, table, cause):
+    Path("level.toml").write_text(f"[entities.sign]\nText = {{ text = {table} }}\n")
+    with pytest.raises(EngineError, match=cause):
+        app.load_scene("level.toml")

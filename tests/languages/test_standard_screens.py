@@ -12,7 +12,7 @@ from engine.ecs.devices.bindings import STANDARD
 from engine.ecs.devices.controls import CONTROLS
 from engine.languages.catalogue import Catalogue
 from engine.languages.translator import Translator
-from engine.plugin import RawInput
+from engine.plugin import RawInput, shown_text
 from engine.tools.cli.messages import messages_in
 from support import ROOT, tap, write
 
@@ -72,7 +72,7 @@ def test_no_standard_screen_shows_text_that_bypasses_the_catalogues(app, monkeyp
         original = getattr(Ui, name)
 
         def noting(ui, text, *arguments, widget=original, **keywords):
-            shown.append(str(text))
+            shown.append(str(shown_text(text)))
             return widget(ui, text, *arguments, **keywords)
 
         monkeypatch.setattr(Ui, name, noting)

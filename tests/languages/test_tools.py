@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po
 
 from catalogues import GERMAN, app_in, write_catalogue
 from engine import EngineError, tr
+from engine.tools.cli.catalogue_checks import mistakes_in
 from engine.tools.cli.check import check
 from support import ecliptic, write
 
@@ -141,3 +142,29 @@ def test_a_catalogue_for_a_region_of_the_sources_language_needs_only_what_differ
     write_catalogue("en_GB.po", 'msgid "Open the door"\nmsgstr "Do open the door"')
     check("locale")
     assert "no mistakes" in capsys.readouterr().out
+
+
+def test_a_tr_in_a_scene_is_extracted_with_its_context_and_plural(own_folders):
+    write(
+        "one.toml",
+        '[entities.a]\nSign = { words = { tr = "oar", plural = "oars", count = 2, context = "boat" } }',
+    )
+    write("babel.cfg", "[ecliptic: **.toml]\n")
+    pybabel("extract -F babel.cfg -o messages.pot .")
+    with open("messages.pot", "rb") as file:
+        assert [(each.id, each.context) for each in read_po(file) if each.id] == [(("oar", "oars"), "boat")]
+
+
+def test_check_reports_a_tr_that_is_made_plain_text(own_folders):
+    write_catalogue("de.po", GERMAN)
+    door = 'tr("Open the door")'
+    lines = [
+        f"{door} + '!'",
+        f"f'{{{door}}}!'",
+        f"' '.join([{door}])",
+        f"'%s' % {door}",
+        f"'{{}}'.format({door})",
+    ]
+    write("main.py", "\n".join(lines))
+    mistakes = mistakes_in([Path("locale").absolute()], Path.cwd())
+    assert [each.split(": ")[0] for each in mistakes] == [f"main.py:{line}" for line in (2, 3, 4, 5)]

@@ -7,6 +7,7 @@ import pytest
 
 from catalogues import GERMAN, JAPANESE, app_in, po_text, write_catalogue
 from engine import App, EngineError, EngineWarning, tr
+from engine.plugin import shown_text
 from support import python
 
 
@@ -67,7 +68,7 @@ def test_arabic_has_six_forms():
     forms = "".join(f'msgstr[{index}] "form {index}"\n' for index in range(6))
     write_catalogue("ar.po", f'msgid "{{count}} coin"\nmsgid_plural "{{count}} coins"\n{forms}')
     app = app_in("ar")
-    assert [coins(count)[-1] for count in (0, 1, 2, 3, 11, 100)] == list("012345")
+    assert [str(shown_text(coins(count)))[-1] for count in (0, 1, 2, 3, 11, 100)] == list("012345")
     assert app.languages.is_right_to_left
 
 

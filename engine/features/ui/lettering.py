@@ -44,6 +44,11 @@ def wording_of(text: object, reveal: float = 1.0) -> Wording:
     return DetailedWording(whole, NUMBER.check(reveal), tuple(pictures))
 
 
+def words_shown(text: object) -> str:
+    """Plain text in the player's language, which may be joined to other text or cut short."""
+    return str(shown_text(text))
+
+
 def _parts_of(text: str | Span | StyledText) -> tuple[str | Span, ...]:
     return text.parts if isinstance(text, StyledText) else (text,)
 

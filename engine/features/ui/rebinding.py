@@ -6,6 +6,7 @@ from engine import App, World, tr
 from engine.plugin import Binding, RawInput
 
 from .actions import is_pad
+from .lettering import words_shown
 from .ui import Ui
 
 _SIDE_NAMES = {
@@ -20,7 +21,7 @@ _OTHER_SIDE_NAMES = ("+", "\N{MINUS SIGN}")
 
 
 def translated_label(raw: RawInput, control: str) -> str:
-    return tr(raw.label(control), context="pad" if is_pad(control) else "key")
+    return words_shown(tr(raw.label(control), context="pad" if is_pad(control) else "key"))
 
 
 class _BindingRow(NamedTuple):
@@ -40,7 +41,7 @@ class _BindingRow(NamedTuple):
             return tr(title, context="action")
         if self.name in _SIDE_NAMES:
             return tr(f"{title} {_SIDE_NAMES[self.name][self.side]}", context="action")
-        return f"{tr(title, context='action')} {_OTHER_SIDE_NAMES[self.side]}"
+        return tr(title, context="action") + " " + _OTHER_SIDE_NAMES[self.side]
 
     def with_controls(self, controls: tuple[str, ...]) -> Binding:
         """The whole binding, with others in place of this row's controls."""

@@ -7,6 +7,7 @@ from textwrap import shorten
 
 from engine import App, EngineError, SavedGame, World, tr
 
+from .lettering import words_shown
 from .stack import ScreenStack
 from .ui import Ui
 
@@ -98,9 +99,11 @@ class SaveScreens:
 
 def _slot_text(name: str, game: SavedGame | None) -> str:
     if game is None:
-        return "\n".join((_shown_name(name), tr("Empty")))
+        return _shown_name(name) + "\n" + tr("Empty")
     when = tr("Can't be read") if game.problem else _time_text(game.time)
-    return "\n".join(line for line in (_shown_name(name), when, _summary_text(game.summary)) if line)
+    return "\n".join(
+        words_shown(line) for line in (_shown_name(name), when, _summary_text(game.summary)) if line
+    )
 
 
 def _shown_name(name: str) -> str:

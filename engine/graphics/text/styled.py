@@ -119,6 +119,5 @@ def looked_up(text: str | Span | StyledText, translator: Translator) -> str | Sp
 
 def shown_text(text: object) -> str | Span | StyledText:
     """What to lay out for any object. What `tr` made is in the player's language, with its values' styles."""
-    if isinstance(text, Phrase | Span | StyledText):
-        return in_language(text, current_translator())
-    return str(text)
+    whole = text if isinstance(text, Span | StyledText) else str(text)
+    return whole if type(whole) is str else in_language(whole, current_translator())

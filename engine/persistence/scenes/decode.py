@@ -21,7 +21,8 @@ from engine.ecs.reflect.field_values import FIELD_VALUES, FieldValues, settable_
 from engine.ecs.reflect.fields import REQUIRED, fields_of, from_fields
 from engine.ecs.reflect.kinds import FilePath, Kind
 from engine.ecs.reflect.shapes import Shape, is_record
-from engine.errors import EngineError, suggest
+from engine.errors import EngineError, require, suggest
+from engine.persistence.scenes.phrase_tables import is_phrase_table, phrase_of_table
 from engine.persistence.scenes.report import FieldMistake, FieldMistakes
 from engine.persistence.scenes.toml import TomlTable, TomlValue, item_key, match_choice
 
@@ -116,6 +117,8 @@ class Decoder:
                 choices = {str(choice): choice for choice in shape.choices}
                 return choices[match_choice(str(raw), choices, "there is no choice")]
             case "text":
+                if is_phrase_table(raw):
+                    return phrase_of_table(raw, self._named_record)
                 if not isinstance(raw, str):
                     raise EngineError(f"expected text in quotes, not {raw!r}")
             case "path":
@@ -139,6 +142,13 @@ class Decoder:
             case "object":
                 raise EngineError(f"a scene file can't hold a {shape.cls.__name__}; make it a dataclass")
         return raw
+
+    def _named_record(self, name: str, table: TomlValue) -> object:
+        cls = self.find_class(name)
+        require(
+            hasattr(cls, "__translated__"), f"a value of `tr` may be a Span or a StyledText, not a {name}"
+        )
+        return self._preload(construct(cls, self.arguments(cls, table)))
 
     def _items(self, shape: Shape, items: list[TomlValue]) -> list[object]:
         """In a list of records, each of which may have a line of its own, a mistake names its item."""
@@ -170,6 +180,8 @@ class Decoder:
 
     def _value_of_union(self, shape: Shape, raw: TomlValue) -> object:
         """A table is the record that has most of its keys. Any other value is the first option to take it."""
+        if is_phrase_table(raw) and any(option.form == "text" for option in shape.options):
+            return phrase_of_table(raw, self._named_record)
         records = [option for option in shape.options if option.form == "record"]
         if isinstance(raw, dict) and records:
             keys = {key.lower() for key in raw}

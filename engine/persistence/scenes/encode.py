@@ -19,6 +19,7 @@ from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import ANY, Shape, is_record
 from engine.errors import EngineError, require
 from engine.languages.phrases import Phrase
+from engine.persistence.scenes.phrase_tables import table_of_phrase
 from engine.persistence.scenes.toml import TomlTable, TomlValue, same_value
 
 FieldValue: TypeAlias = Any
@@ -113,12 +114,22 @@ class Encoder:
         if isinstance(value, list | tuple):
             return list(map(self.value, shape.items(len(value)), value))
         if isinstance(value, Phrase):
-            return value.source.in_language(None)
+            return self._phrase(shape, value)
         if isinstance(value, str | int | datetime.date):
             return value
         if isinstance(value, float) and math.isfinite(value):
             return value
         raise EngineError(f"a scene file can't hold {value!r}")
+
+    def _phrase(self, shape: Shape, phrase: Phrase) -> TomlValue:
+        """Only a field of text can tell a phrase's table from any other."""
+        table = table_of_phrase(phrase, self.record)
+        if shape.form == "text":
+            return table
+        words = phrase.source.in_language(None)
+        is_bare = shape.form == "choice" or table == {"tr": words}
+        require(is_bare, f"annotate it as str, so that the tr of {words!r} can be read back")
+        return words
 
     def _field_values(self, given: FieldValues) -> TomlValue:
         """Defaults are written too, since a field that is left out means something else."""

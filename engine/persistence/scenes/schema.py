@@ -55,12 +55,24 @@ _KIND_SCHEMAS: dict[str, Schema] = {
         _table({"axis": _vector(3), "angle": _reference("number")}),
     ),
     "color": _any_of({"type": "string"}, _vector(3, 4)),
+    "text": _any_of(
+        {"type": "string"},
+        _table(
+            {
+                "tr": _any_of({"type": "string"}, {"type": "array", "items": _reference("text")}),
+                "plural": {"type": "string"},
+                "context": {"type": "string"},
+                "count": {"type": "number"},
+                "values": {"type": "object"},
+            }
+        ),
+    ),
     "entity": {"type": "string"},
     "file": {"type": "string"},
     "control": {"enum": list(CONTROLS)},
     "controls": _any_of(_reference("control"), {"type": "array", "items": _reference("control")}),
 }
-_JSON_TYPES = {"text": "string", "path": "string", "items": "array", "numbers": "array", "mapping": "object"}
+_JSON_TYPES = {"path": "string", "items": "array", "numbers": "array", "mapping": "object"}
 """By the form of a shape."""
 
 
@@ -115,6 +127,8 @@ class _SchemaBuilder:
             self.definitions.setdefault(shape.kind.name, shape.kind.schema or {})
             return _reference(shape.kind.name)
         match shape.form:
+            case "text":
+                return _reference("text")
             case "choice":
                 return {"enum": list(shape.choices)}
             case "enum":

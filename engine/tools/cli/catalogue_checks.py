@@ -13,7 +13,7 @@ from engine.languages.names import locale_of
 from engine.languages.po_file import CatalogueFault
 from engine.languages.shelf import CatalogueShelf, catalogue_files, language_name_in
 from engine.languages.translator import MessageKey
-from engine.tools.cli.messages import FoundMessage, messages_in, standard_keys
+from engine.tools.cli.messages import FoundMessage, lines_that_lose_translations, messages_in, standard_keys
 
 _STANDARD_SCREENS = (b"add_title", b"add_pause", b"add_settings", b"add_saves")
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "tests"}
@@ -65,6 +65,7 @@ def mistakes_in(folders: list[Path], game: Path, source: str = "en", only: Path 
         faults = [fault for catalogue in catalogues for fault in _faults_of(catalogue, used)]
         faults += _untranslated(catalogues, shelf.catalogues_for(language), used, source)
         mistakes += map(str, sorted(faults, key=lambda fault: (fault.path, fault.line)))
+    mistakes += _lost_translations(game)
     return [mistake.replace(f"{Path.cwd()}{os.sep}", "") for mistake in mistakes]
 
 
@@ -138,6 +139,15 @@ def _messages_of_game(game: Path) -> dict[MessageKey, _UsedMessage]:
                 found = standard if message.is_standard else used
                 found.setdefault(message.key, _UsedMessage(path, message))
     return standard | used if has_standard_screens else used
+
+
+def _lost_translations(game: Path) -> Iterator[str]:
+    problem = "this makes plain text of a tr, which is never translated; use +, or give tr a {placeholder}"
+    for path in _files_under(game):
+        if path.suffix.lower() == ".py" and not path.name.startswith("test_"):
+            with suppress(SyntaxError, ValueError, OSError):  # A broken script is for other checks to report.
+                for line in lines_that_lose_translations(path.read_bytes()):
+                    yield f"{path}:{line}: {problem}"
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

@@ -13,8 +13,9 @@ from engine.errors import EngineError
 from engine.languages.po_file import read_entries
 from engine.languages.shelf import ENGINE_FOLDER
 from engine.languages.translator import MessageKey
+from engine.persistence.scenes.phrase_tables import PHRASE_KEYS
 
-_TEXT_KEY = re.compile(r"""(?<![\w.])(?:[\w.]+\.)?text\s*=\s*["']""", re.IGNORECASE)
+_TEXT_KEY = re.compile(r"""(?<![\w.])(?:[\w.]+\.)?(?:text|tr)\s*=\s*["']""", re.IGNORECASE)
 _QUOTED = re.compile(r""""{3}.*?"{3}|'{3}.*?'{3}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\'""", re.DOTALL)
 """A string of TOML's."""
 
@@ -70,6 +71,32 @@ def messages_in(name: str, data: bytes) -> list[FoundMessage]:
     return [message for call in calls for message in _messages_of(call)]
 
 
+def lines_that_lose_translations(data: bytes) -> list[int]:
+    """Those on which an f-string, a `%`, a `format` or a `join` makes plain text of a call of `tr`."""
+    lines: set[int] = set()
+    for node in ast.walk(ast.parse(data)):
+        match node:
+            case ast.JoinedStr([_, _, *_] as pieces):
+                operands = [piece.value for piece in pieces if isinstance(piece, ast.FormattedValue)]
+            case ast.BinOp(ast.Constant(str()), ast.Mod(), right):
+                operands = right.elts if isinstance(right, ast.Tuple) else [right]
+            case ast.Call(ast.Attribute(ast.Constant(str()), "join"), [ast.List(items) | ast.Tuple(items)]):
+                operands = items
+            case ast.Call(ast.Attribute(ast.Constant(str()), "format"), arguments, keywords):
+                operands = [*arguments, *(keyword.value for keyword in keywords)]
+            case _:
+                continue
+        lines.update(operand.lineno for operand in operands if _is_tr(operand))
+    return sorted(lines)
+
+
+def _is_tr(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(ast.Name("tr") | ast.Attribute(attr="tr")):
+            return True
+    return False
+
+
 def _messages_of(call: ast.Call) -> list[FoundMessage]:
     """The standard screens' messages count as those of the line that adds the catalogues."""
     line = call.lineno
@@ -116,8 +143,24 @@ def _messages_in_scene(name: str, text: str) -> list[FoundMessage]:
             with suppress(EngineError):
                 value = parse_toml(f"text = {quoted[0]}", name)["text"]
                 lines.setdefault(value, text.count("\n", 0, key.start()) + 1)
-    found = dict.fromkeys(_texts_in(parse_toml(text, name)))
-    return [FoundMessage(lines.get(words, 1), MessageKey("", words)) for words in found if words.strip()]
+    document = parse_toml(text, name)
+    found = dict.fromkeys(_texts_in(document))
+    plain = [FoundMessage(lines.get(words, 1), MessageKey("", words)) for words in found if words.strip()]
+    return plain + [
+        FoundMessage(lines.get(key.text, 1), key, plural) for key, plural in _phrases_in(document)
+    ]
+
+
+def _phrases_in(value: object) -> Iterator[tuple[MessageKey, str | None]]:
+    """The key and the plural of each `{ tr = ... }`, in any field."""
+    if isinstance(value, dict):
+        texts = {key.lower(): item for key, item in value.items() if isinstance(item, str)}
+        if texts.get("tr") and {key.lower() for key in value} <= set(PHRASE_KEYS):
+            yield MessageKey(texts.get("context", ""), texts["tr"]), texts.get("plural")
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _phrases_in(item)
 
 
 def _texts_in(value: object) -> Iterator[str]:
