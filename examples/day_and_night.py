@@ -19,7 +19,7 @@ MATTE = Material(roughness=1)
 
 app = App()
 world = app.world
-sky = world.spawn(Daylight("17:30", day_seconds=60, yaw=-1.9))
+sky = world.spawn(Daylight("17:00", day_seconds=60, yaw=-1.9))
 world.resource(Environment).fog = Fog(start=20, end=220)
 world.spawn(Transform(scale=900), Mesh("plane", "#6c8450", MATTE))
 
