@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from engine.ecs.devices.bindings import Binding
 from engine.ecs.devices.controls import label_of
-from engine.languages.phrases import Phrase, tr
+from engine.languages.phrases import Phrase, as_read, tr
 
 _Sides: TypeAlias = list[tuple[str, ...]]
 """The controls of an action, or those of each side of an axis."""
@@ -18,7 +18,7 @@ def help_text(
 
     `printed_on` gives what the player's keyboard has on a key. It is all in the player's language.
     """
-    lines = [f"\t{tr('Keyboard and mouse')}\t{tr('Gamepad')}"]
+    lines = [as_read("\t" + tr("Keyboard and mouse") + "\t" + tr("Gamepad"))]
     for name, sides in _binding_rows(bindings) + _hotkey_rows(hotkeys):
         if any(sides):
             keyboard = _cell(sides, printed_on, for_pad=False)
@@ -29,15 +29,15 @@ def help_text(
 
 def help_hint() -> str:
     """What tells a player of the help, as a game starts."""
-    return f"F1  {tr('controls', context='hint')}"
+    return as_read("F1  " + tr("controls", context="hint"))
 
 
 def _title(name: str) -> str:
     """A name is looked up as the screen "controls" does it. A label that `tr` made has its own message."""
     if isinstance(name, Phrase):
-        words = str(name)
+        words = as_read(name)
         return words[:1].upper() + words[1:]
-    return tr(name.replace("_", " ").capitalize().strip(), context="action")
+    return as_read(tr(name.replace("_", " ").capitalize().strip(), context="action"))
 
 
 def _binding_rows(bindings: dict[str, Binding]) -> list[tuple[str, _Sides]]:
@@ -68,8 +68,8 @@ def _cell(sides: _Sides, printed_on: Callable[[str], str], *, for_pad: bool) -> 
             sticks = {"Left stick": tr("Left stick", context="axis")}
             sticks["Right stick"] = tr("Right stick", context="axis")
             if stick in sticks:
-                return sticks[stick]
+                return as_read(sticks[stick])
     context = "pad" if for_pad else "key"
-    texts = [", ".join(tr(label, context=context) for label in labels) for labels in all_labels]
-    separator = f"  {tr('or', context='between keys')}  " if "/" in texts else "  /  "
+    texts = [", ".join(as_read(tr(label, context=context)) for label in labels) for labels in all_labels]
+    separator = as_read("  " + tr("or", context="between keys") + "  ") if "/" in texts else "  /  "
     return separator.join(texts)

@@ -29,6 +29,7 @@ Saving starts in `save`, and changes only those lines of the file that no longer
 2. The *base*, which is the file's text as the world last read or wrote it, is planned to learn what it gives.
    `entity_tables` and `settings_tables` then update its tables wherever the world differs. `encode` turns the
    world's values into a file's, and `update` keeps the author's spelling of whatever hasn't changed.
+   `phrase_tables` writes and reads what `tr` made.
 3. `merge` brings in any edits that lie between the base and the file on disk.
 4. `rewrite` edits the file's text to hold the new tables. `syntax` finds where each key and value stands.
 5. `save` plans the new text, to be sure that it loads, and only then writes it.
