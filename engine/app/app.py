@@ -465,7 +465,14 @@ class App:
         from engine.persistence.scenes.load import load_scene
 
         file = locate(path)
-        load_scene(self.world, file, replace=replace)
+        text = None
+        playtest = self.runtime.playtest
+        if playtest and playtest.stands_in_for(file, self.tick, replace=replace):
+            if not replace and playtest.is_starting(self.tick):
+                return  # the editor has loaded it already
+            file = playtest.path
+            text = playtest.text
+        load_scene(self.world, file, replace=replace, text=text)
         save_context = self.runtime.runner.save_context
         save_context.scenes.setdefault(file.name, file.parent)
         if not self.tick:

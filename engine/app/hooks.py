@@ -19,6 +19,7 @@ class AppHooks:
         """Play begins: a window has opened, or a command such as `ecliptic run` is about to step.
 
         There is no player if there is no window, or if the input comes from a script or a replay.
+        The editor's Play says that there is none too, so as to go straight into the level.
         """
 
     def after_tick(self) -> None:

@@ -23,6 +23,7 @@ from engine.platform.display import checked_size
 if TYPE_CHECKING:
     from engine.app.app import App
     from engine.app.kept_settings import KeptSettings
+    from engine.app.playtest import Playtest
     from engine.platform.sound import MemoryOutput
 
 _MIXES_A_SECOND = 60
@@ -79,14 +80,18 @@ class Runtime:
         """The player's settings that a command's options stand in for."""
         self.hint = ""
         """What stays in the window's corner, in place of the passing hint about F1."""
+        self.playtest: Playtest | None = None
+        """The scene that the editor is playing."""
 
         self._listener: MemoryOutput | None = None
         self._last_mix_seconds = 0.0
 
     def start(self, *, has_player: bool) -> None:
-        """Tell the plugins that play begins. With no player, the title screen is skipped."""
+        """Tell the plugins that play begins. With no player, or in a playtest, the title is skipped."""
         for hooks in self.hooks:
-            hooks.on_start(has_player=has_player)
+            hooks.on_start(has_player=has_player and self.playtest is None)
+        if self.playtest and self.playtest.state:
+            self.app.world.state = self.playtest.state
 
     def step(self, ticks: int) -> None:
         """As `App.step`."""

@@ -24,8 +24,12 @@ An entity is known by its *key*, which is its name in the scene. A part of a pre
 
 The other edits are in `clipboard.py`, `prefabs.py`, `palette.py` and `surfaces.py`, with `references.py` and
 `prefab_usage.py` to keep names and paths true. The other panels are `outliner.py`, `properties.py`,
-`browser.py`, `status_bar.py`, `dialogs.py` and `menus.py`. `camera.py`, `overlays.py` and `icons.py` serve
-the viewport. The widgets of fields are the inspector's.
+`browser.py` (with `asset_listing.py` and `thumbnails.py`), `status_bar.py`, `dialogs.py` and `menus.py`.
+`camera.py`, `overlays.py`, `icons.py`, `camera_preview.py`, `navigation_overlay.py` and `particle_preview.py`
+serve the viewport. The widgets of fields are the inspector's. `playing.py` sets up the game that Play runs.
+
+What is hidden, locked or open in the tree (`marks.py`, `view_menu.py`) is no part of the document. It is kept
+with the camera in the user's data folder (`workspace.py`).
 
 A *viewport tool* is a mode that edits one kind of component with the pointer, such as a brush. To add one,
 subclass `ViewportTool` (`viewport_tool.py`), and put it in `TOOLS` (`toolbox.py`).

@@ -1,104 +1,107 @@
-"""The panel at the bottom: the folder's models and prefabs, as thumbnails to drag into the scene."""
+"""The panel at the bottom: the game's models and prefabs, as thumbnails to drag into the scene."""
 
+import re
 from collections.abc import Callable
-from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 from slimgui import imgui
 
-from engine import App
-from engine.assets.loading import SUFFIXES
-from engine.ecs.files import parse_toml, read_text
-from engine.ecs.watching import status_of
-from engine.errors import EngineError
-from engine.maths.vec import Array
 from engine.tools.editor import colors
-from engine.tools.editor.camera import OrbitCamera
-from engine.tools.editor.document import Revision
-from engine.tools.editor.preview import ScenePreview
-from engine.tools.editor.session import EditSession
-from engine.tools.editor.surfaces import mesh_boxes
-from engine.tools.editor.tables import ABSENT, value_at
-from engine.tools.inspector import ImguiBackend
+from engine.tools.editor.asset_listing import AssetEntry, AssetListing
+from engine.tools.editor.thumbnails import Thumbnails
 
 FILE_PAYLOAD = "file"
 """ImGui's name for a drag of a thumbnail."""
 
-_TILE_PIXELS = 76
-_COLUMN_PIXELS = _TILE_PIXELS + 20
-_LABEL_PIXELS = 16
-_MARGIN_PIXELS = 8
-_MAX_LABEL_LENGTH = 12
-_THUMBNAIL_PIXELS = 2 * _TILE_PIXELS
-
-
-class _AssetFile(NamedTuple):
-    """A file as it is now. Once it changes on disk it counts as another, and so gets a new thumbnail."""
-
-    path: Path
-    status: object
-
-    @property
-    def is_toml(self) -> bool:
-        return self.path.suffix.lower() == ".toml"
+_PICTURE_PIXELS = 64
+_TILE_PIXELS = 91
+_COLUMN_PIXELS = _TILE_PIXELS + 7
+_LINE_PIXELS = 13
+_LINE_LENGTH = 13
+"""The characters that fit across a tile."""
+_SEARCH_WIDTH = 200
+_FOLDER_COLOR = "#c8a050"
 
 
 class AssetBrowser:
-    """The files that can be placed in the scene."""
+    """The files that can be placed in the scene, by folder or by a search."""
 
     def __init__(
-        self, session: EditSession, backend: ImguiBackend, on_double_click: Callable[[Path], object]
+        self, scene: Path, thumbnails: Thumbnails, on_double_click: Callable[[Path], object]
     ) -> None:
         self.dragged_file = Path()
-        self._session = session
-        self._backend = backend
+        self.listing = AssetListing(scene)
+        self._thumbnails = thumbnails
         self._on_double_click = on_double_click
-        self._is_placeable: dict[_AssetFile, bool] = {}
-        self._thumbnails: dict[_AssetFile, int | None] = {}
-        """ImGui's texture ids. None stands for a file that can't be drawn."""
-        self._awaiting_thumbnail: _AssetFile | None = None
-        self._thumbnail_app: App | None = None
+        self._search_needs_focus = False
+
+    def start_search(self) -> None:
+        self._search_needs_focus = True
 
     def show(self) -> None:
-        files = self._placeable_files()
-        if not files:
-            imgui.text_wrapped(f"Models and prefabs in {self._session.choices.folder} will show here.")
+        listing = self.listing
+        self._draw_search()
+        self._draw_trail()
+        entries = listing.entries()
+        imgui.begin_child(f"tiles of {listing.folder} {listing.search}")  # so each has its own scrolling
+        if not entries and listing.search.strip():
+            imgui.text_wrapped(f"No model or prefab in {listing.folder} or below it has that in its name.")
+        elif not entries:
+            imgui.text_wrapped(f"Models and prefabs in {listing.folder} will show here.")
         width, _ = imgui.get_content_region_avail()
         columns = max(1, int(width // _COLUMN_PIXELS))
-        for index, file in enumerate(files):
+        for index, entry in enumerate(entries):
             column = index % columns
             if column:
-                imgui.same_line(_MARGIN_PIXELS + column * _COLUMN_PIXELS)
-            self._draw_tile(file)
+                imgui.same_line(column * _COLUMN_PIXELS)
+            self._draw_tile(entry)
+        imgui.end_child()
 
-    def _placeable_files(self) -> list[_AssetFile]:
-        files = []
-        for path in self._session.choices.files((*SUFFIXES, ".toml")):
-            if path == self._session.document.path:
-                continue
-            file = _AssetFile(path, status_of(path))
-            if file not in self._is_placeable:
-                self._is_placeable[file] = not file.is_toml or _is_scene(path)
-            if self._is_placeable[file]:
-                files.append(file)
-        return files
+    def _draw_search(self) -> None:
+        if self._search_needs_focus:
+            imgui.set_keyboard_focus_here()
+            self._search_needs_focus = False
+        imgui.set_next_item_width(_SEARCH_WIDTH)
+        flags = imgui.InputTextFlags.AUTO_SELECT_ALL | imgui.InputTextFlags.ESCAPE_CLEARS_ALL
+        hint = "search the assets (Ctrl+F)"
+        _, self.listing.search = imgui.input_text_with_hint("##search", hint, self.listing.search, flags)
 
-    def _draw_tile(self, file: _AssetFile) -> None:
-        path = file.path
+    def _draw_trail(self) -> None:
+        """A button for each folder down to the open one."""
+        for folder in self.listing.trail():
+            imgui.same_line()
+            if imgui.button(f"{folder.name}/###{folder}"):
+                self.listing.folder = folder
+
+    def _draw_tile(self, entry: AssetEntry) -> None:
+        path = entry.path
+        lines = wrapped_name(path.name if entry.is_folder else path.stem)
         x, y = imgui.get_cursor_screen_pos()
-        imgui.selectable(f"###{path}", size=(_TILE_PIXELS, _TILE_PIXELS + _LABEL_PIXELS))
+        height = _PICTURE_PIXELS + 2 + len(lines) * _LINE_PIXELS
+        imgui.selectable(f"###{path}", size=(_TILE_PIXELS, height))
         if not imgui.is_item_visible():
             return
         canvas = imgui.get_window_draw_list()
-        thumbnail = self.thumbnail(path)
+        color = colors.packed(colors.PREFAB if path.suffix.lower() == ".toml" else "white")
+        for index, line in enumerate(lines):
+            indent = (_TILE_PIXELS - imgui.calc_text_size(line)[0]) // 2
+            canvas.add_text((x + indent, y + _PICTURE_PIXELS + 1 + index * _LINE_PIXELS), color, line)
+        left = x + (_TILE_PIXELS - _PICTURE_PIXELS) // 2
+        if entry.is_folder:
+            _draw_folder(canvas, left, y)
+            if _is_item_double_clicked():
+                self.listing.folder = path
+            return
+        thumbnail = self._thumbnails.get(path)
         if thumbnail:
-            canvas.add_image(thumbnail, (x, y), (x + _TILE_PIXELS, y + _TILE_PIXELS))
-        label_color = colors.packed(colors.PREFAB if file.is_toml else "white")
-        canvas.add_text((x, y + _TILE_PIXELS + 2), label_color, _shortened(path.stem))
-        imgui.set_item_tooltip(path.relative_to(self._session.choices.folder).as_posix())
-        if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT):
+            canvas.add_image(thumbnail, (left, y), (left + _PICTURE_PIXELS, y + _PICTURE_PIXELS))
+        self._offer_file(path, thumbnail)
+
+    def _offer_file(self, path: Path, thumbnail: int | None) -> None:
+        """Let the tile that has just been drawn be placed."""
+        imgui.set_item_tooltip(path.relative_to(self.listing.top).as_posix())
+        if _is_item_double_clicked():
             self._on_double_click(path)
         if imgui.begin_drag_drop_source():
             self.dragged_file = path
@@ -109,47 +112,23 @@ class AssetBrowser:
                 imgui.text(path.name)
             imgui.end_drag_drop_source()
 
-    def thumbnail(self, source: str | Path) -> int | None:
-        """ImGui's texture of a file or a primitive, or None until it has been rendered."""
-        file = _AssetFile(Path(source), status_of(Path(source)))
-        if file not in self._thumbnails and self._awaiting_thumbnail is None:
-            self._awaiting_thumbnail = file
-        return self._thumbnails.get(file)
 
-    def render_next_thumbnail(self) -> None:
-        """Call it once a frame. It renders one at most, so that a full folder doesn't hold the window up."""
-        file = self._awaiting_thumbnail
-        if file is None:
-            return
-        self._awaiting_thumbnail = None
-        self._thumbnails[file] = None
-        with suppress(EngineError):  # placing it will say what is wrong
-            self._thumbnails[file] = self._backend.add_picture(self._render(file))
-        self._session.world.make_current()
-
-    def _render(self, file: _AssetFile) -> Array:
-        if self._thumbnail_app is None:
-            self._thumbnail_app = App(background="#39424f", quality="low")
-        app = self._thumbnail_app
-        app.world.clear()
-        name = file.path.name
-        table = {"prefab": name} if file.is_toml else {"Mesh": {"model": name}}
-        preview = ScenePreview(app.world, file.path.with_name("thumbnail"))
-        preview.show(Revision("", {"entities": {"shown": table}}))
-        corners = mesh_boxes(app.world, list(preview.keys)).corners.reshape(-1, 3)
-        camera = OrbitCamera(yaw=2.6, pitch=-0.45)
-        camera.frame(corners if len(corners) else np.zeros((1, 3)), min_radius=1e-3)
-        camera.distance *= 0.85  # a thumbnail needs no margin
-        view = camera.view((0, 0, _THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
-        return app.runtime.pictures.capture(view, ["color"])["color"]
+@lru_cache(maxsize=4096)
+def wrapped_name(name: str) -> tuple[str, ...]:
+    """A whole name in lines that fit a tile. Where they can, they break between its words."""
+    lines = [""]
+    for word in re.split(r"(?<=[-_ .])|(?<=[a-z])(?=[A-Z])", name):
+        if lines[-1] and len(lines[-1] + word) > _LINE_LENGTH:
+            lines.append("")
+        text = lines.pop() + word
+        lines += [text[start : start + _LINE_LENGTH] for start in range(0, len(text) or 1, _LINE_LENGTH)]
+    return tuple(lines)
 
 
-def _is_scene(path: Path) -> bool:
-    try:
-        return value_at(parse_toml(read_text(path), path), ("entities",)) is not ABSENT
-    except EngineError:
-        return False
+def _draw_folder(canvas: imgui.DrawList, left: float, top: float) -> None:
+    canvas.add_rect_filled((left + 6, top + 12), (left + 30, top + 24), colors.packed(_FOLDER_COLOR, 0.7), 3)
+    canvas.add_rect_filled((left + 6, top + 19), (left + 58, top + 56), colors.packed(_FOLDER_COLOR), 3)
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= _MAX_LABEL_LENGTH else f"{label[: _MAX_LABEL_LENGTH - 2]}.."
+def _is_item_double_clicked() -> bool:
+    return imgui.is_item_hovered() and imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT)

@@ -11,7 +11,7 @@ from engine.ecs.tables import entities_by_row, parents_by_row, rows_of, table_of
 from engine.maths import quat
 from engine.maths.rotations import axis_angle, combine
 from engine.maths.vec import Array
-from engine.tools.editor.camera import axes_of, project
+from engine.tools.editor.camera import axes_of, project, toward_camera
 from engine.tools.editor.handles import SIZE_PIXELS, Handle, TransformHandles, other_axes
 from engine.tools.editor.transaction import POSE_FIELDS, Pose
 
@@ -110,7 +110,8 @@ class HandleDrag:
         axis = self._axis
         is_flat = self.handle.kind in ("plane", "ring")
         # For a line, use the plane through it that faces the camera best.
-        normal = axis if is_flat else to_pivot - axis * (to_pivot @ axis)
+        to_camera = toward_camera(self._handles.view, self._handles.pivot)
+        normal = axis if is_flat else to_camera - axis * (to_camera @ axis)
         height = to_pivot @ normal
         approach = ray @ normal
         if height * approach <= _HORIZON_COSINE * abs(height) * np.linalg.norm(normal):
@@ -141,8 +142,7 @@ class HandleDrag:
     def _bearing_of(self, pixel: Array, fallback: float) -> float:
         """The pointer's angle about the axis, counter-clockwise, or `fallback` past the horizon."""
         handles = self._handles
-        to_camera = handles.view.position - handles.pivot
-        to_camera /= np.linalg.norm(to_camera)
+        to_camera = toward_camera(handles.view, handles.pivot)
         if abs(to_camera @ self._axis) <= _MIN_RING_FACING:
             rim = handles.pivot + np.cross(self._axis, to_camera) * handles.size
             pixels_per_radian = project(handles.view, rim).pixels - handles.pivot_pixel

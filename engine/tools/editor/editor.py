@@ -17,14 +17,16 @@ from engine.assets.library import LIBRARY
 from engine.ecs.watching import Sources
 from engine.errors import EngineError
 from engine.graphics.render.renderer import Renderer
-from engine.persistence.scenes.load import load_scene
 from engine.platform.events import is_input
 from engine.platform.limiter import Limiter
 from engine.platform.shortcuts import shortcut_key
 from engine.platform.window import Window
 from engine.tools.editor.document import Document
 from engine.tools.editor.layout import EditorLayout
+from engine.tools.editor.marks import unseen
+from engine.tools.editor.playing import prepare_game
 from engine.tools.editor.session import EditSession
+from engine.tools.editor.workspace import WorkspaceFile
 from engine.tools.inspector import ImguiBackend
 
 _FRAME_RATE = 120
@@ -77,6 +79,7 @@ class _EditorLoop:
         self._backend = context.backend
         self._session = EditSession(document, app.world)
         self._layout = EditorLayout(self._session, self._backend, self._play, self._open_prefab, parent_scene)
+        self._workspace_file = WorkspaceFile(document.path)
         self._code_watcher = Sources()
         for path in context.code_files:
             self._code_watcher.add(path)
@@ -93,12 +96,13 @@ class _EditorLoop:
         self._backend.set_focus(True)
         layout.defer(self._recover)
         layout.run_deferred()
-        layout.viewport.frame_selection()
+        layout.restore(self._workspace_file.read())
         try:
             while not layout.dialogs.may_close:
                 has_drawn = self._frame(limiter.wait(_FRAME_RATE))
                 self._rest(has_drawn)
         finally:
+            self._workspace_file.write(layout.workspace())
             self._document.close()
 
     def _rest(self, has_drawn: bool) -> None:
@@ -134,7 +138,7 @@ class _EditorLoop:
         is_dragging = layout.viewport.is_busy or self._session.gesture is not None
         if not is_dragging and time.monotonic() > self._next_poll_at:
             layout.defer(self._poll)
-        layout.defer(layout.browser.render_next_thumbnail)
+        layout.defer(layout.thumbnails.render_next)
         layout.defer(self._let_tools_work)
         layout.run_deferred()
         if not self._is_shown():
@@ -196,14 +200,20 @@ class _EditorLoop:
         job.view = lambda view_size: viewport.camera.view((0, 0, *view_size))
         view = viewport.view
         pose = view.position.tobytes(), view.rotation.tobytes(), view.projection.tobytes()
-        if not self._redraws.is_needed(job, (size, pose, viewport.shows_fog, self._backend.contents())):
+        options = viewport.shows_fog, self._session.hidden_entities
+        if not self._redraws.is_needed(job, (size, pose, options, self._backend.contents())):
             return False
         environment = self._app.world.resource(Environment)
         fog = environment.fog
+        try:
+            self._layout.camera_preview.render(self._app, density)
+        except EngineError as error:
+            self._layout.status.show_error(error)
         if not viewport.shows_fog:
             environment.fog = None
         try:
-            renderer.show(job)
+            with unseen(self._app.world):
+                renderer.show(job)
         except EngineError as error:  # such as a shader that doesn't compile
             self._layout.status.show_error(error)
         environment.fog = fog
@@ -220,6 +230,7 @@ class _EditorLoop:
         if started > self._next_autosave_at:
             self._document.autosave()
             self._next_autosave_at = started + _AUTOSAVE_SPACING * (time.monotonic() - started)
+        self._workspace_file.write(self._layout.workspace())
         LIBRARY.refresh()
         self._context.renderer.gpu.programs.library.refresh()
         if self._code_watcher.changed():
@@ -227,7 +238,7 @@ class _EditorLoop:
         session = self._session
         if session.preview.files.watched.changed():
             session.preview.reread_files(self._document.current)
-            session.select(session.selection)
+            session.refresh()
         self._follow_scene_file()
 
     def _reload_code(self) -> None:
@@ -279,13 +290,11 @@ class _EditorLoop:
         path = self._document.path
         with self._context.make_app() as game:
             try:
-                text = self._document.current.text().removeprefix("\ufeff")
-                load_scene(game.world, path, replace=False, text=text)
+                prepare_game(game, self._document, self._layout.start_state)
             except EngineError as error:
                 self._layout.status.show_error(error)
                 return
             game.runtime.hint = "F5 stops"
-            game.runtime.timeline.runner.save_context.home = path.parent
             for key in ("f5", "f8"):
                 game.hotkey(key, game.quit, "back to the editor")
             self._context.display.title = f"{path.name} - playing"

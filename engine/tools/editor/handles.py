@@ -8,7 +8,7 @@ import numpy as np
 from engine import View, World
 from engine.maths import affine, quat
 from engine.maths.vec import Array
-from engine.tools.editor.camera import axes_of, project
+from engine.tools.editor.camera import axes_of, metres_per_pixel, project, toward_camera
 
 Tool: TypeAlias = Literal["select", "move", "turn", "scale"]
 HandleKind: TypeAlias = Literal["arrow", "plane", "ring", "axis_scale", "uniform_scale"]
@@ -64,8 +64,7 @@ class TransformHandles:
         self.pivot: Array = matrices[:, 3, :3].mean(axis=0)
         self.axes = axes_of(affine.rotation(affine.of(matrices[-1])) if local else quat.IDENTITY)
         self.pivot_pixel, depth = project(view, self.pivot)
-        view_height = view.rect[3]
-        self.size: float = float(depth) * 2 / view.projection[1, 1] / view_height * SIZE_PIXELS
+        self.size = metres_per_pixel(view, float(depth)) * SIZE_PIXELS
         """SIZE_PIXELS at the pivot, in metres."""
         self.shown = self._handles_of(tool) if depth > view.near else []
 
@@ -78,8 +77,7 @@ class TransformHandles:
         return self.shown[nearest] if distances[nearest] <= _GRAB_PIXELS else None
 
     def _handles_of(self, tool: Tool) -> list[Handle]:
-        to_camera = self.view.position - self.pivot
-        facing = self.axes @ to_camera / np.linalg.norm(to_camera)
+        facing = self.axes @ toward_camera(self.view, self.pivot)
         near_side_axes = self.axes * np.where(facing < 0, -1, 1)[:, None]
         handles = []
         for axis in range(3):

@@ -85,11 +85,11 @@ class SceneIcons:
         """All the entities that have an icon, in view or not."""
         self._listed_for: object = None
 
-    def update(self, preview: ScenePreview, view: View) -> None:
+    def update(self, preview: ScenePreview, view: View, hidden: frozenset[int]) -> None:
         world = preview.world
-        structure = (world, internals(world).store.structure())
+        structure = (world, internals(world).store.structure(), hidden)
         if structure != self._listed_for:
-            self._candidates = _entities_with_icons(preview)
+            self._candidates = _entities_with_icons(preview, hidden)
             self._listed_for = structure
         positions = np.zeros((0, 3))
         if len(self._candidates):
@@ -100,9 +100,10 @@ class SceneIcons:
         self.entities = self._candidates[nearest]
         self.pixels = pixels[nearest]
 
-    def entity_at(self, pixel: Array) -> int | None:
-        hits = np.flatnonzero(np.linalg.norm(self.pixels - pixel, axis=1) <= _RADIUS_PIXELS + 1)
-        return int(self.entities[hits[0]]) if len(hits) else None
+    def entities_at(self, pixel: Array) -> list[int]:
+        is_hit = np.linalg.norm(self.pixels - pixel, axis=1) <= _RADIUS_PIXELS + 1
+        entities: list[int] = self.entities[is_hit].tolist()
+        return entities
 
     def draw(self, world: World, canvas: imgui.DrawList, gizmos: Gizmos, selected: set[int]) -> None:
         farthest_first = zip(self.entities[::-1].tolist(), self.pixels[::-1].tolist(), strict=True)
@@ -118,7 +119,7 @@ class SceneIcons:
                 draw_wireframes(world, gizmos, entity)
 
 
-def _entities_with_icons(preview: ScenePreview) -> Array:
+def _entities_with_icons(preview: ScenePreview, hidden: frozenset[int]) -> Array:
     world = preview.world
     select = internals(world).select
     entities = set()
@@ -131,7 +132,7 @@ def _entities_with_icons(preview: ScenePreview) -> Array:
             entities.add(entity)
     for cls in _SHAPES_BY_COMPONENT:
         entities.update(select((cls,)).entities.tolist())
-    return np.array(sorted(entities & preview.keys.keys()), np.int64)
+    return np.array(sorted((entities - hidden) & preview.keys.keys()), np.int64)
 
 
 def _shape_of(world: World, entity: int) -> _IconShape:

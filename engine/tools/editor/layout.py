@@ -1,19 +1,20 @@
 """The editor's user interface: where each panel goes, the toolbar, and the commands of the menus."""
 
-import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pygame
 from slimgui import imgui
 
 from engine.errors import EngineError
 from engine.maths.vec import Array
-from engine.tools.editor import clipboard
+from engine.tools.editor import clipboard, colors
 from engine.tools.editor.actions import UserAction
 from engine.tools.editor.browser import FILE_PAYLOAD, AssetBrowser
+from engine.tools.editor.camera_preview import CameraPreview, align_to_view
 from engine.tools.editor.dialogs import DIALOG_FLAGS, Dialogs
 from engine.tools.editor.drag import SnapSettings
 from engine.tools.editor.handles import Tool
@@ -28,24 +29,30 @@ from engine.tools.editor.menus import (
 from engine.tools.editor.outliner import Outliner
 from engine.tools.editor.overlays import Pixel
 from engine.tools.editor.palette import PRESETS, place_file, place_preset
+from engine.tools.editor.playing import states_of
 from engine.tools.editor.properties import PropertiesPanel
 from engine.tools.editor.session import EditSession
 from engine.tools.editor.status_bar import StatusBar
 from engine.tools.editor.surfaces import drop_to_floor
 from engine.tools.editor.tables import value_at
+from engine.tools.editor.thumbnails import Thumbnails
 from engine.tools.editor.toolbox import TOOL_SHORTCUT, Toolbox
+from engine.tools.editor.view_menu import view_commands
 from engine.tools.editor.viewport import Viewport
 from engine.tools.editor.viewport_tool import ToolContext
+from engine.tools.editor.workspace import SceneWorkspace
 from engine.tools.inspector import ImguiBackend, Rect, panel
 
 _OUTLINER_WIDTH = 200
 _PROPERTIES_WIDTH = 350
 _MENU_HEIGHT = 19
 _TOOLBAR_HEIGHT = 31
-_BROWSER_HEIGHT = 132
+_MIN_BROWSER_HEIGHT = 132
+_SPLITTER_HEIGHT = 6
 _STATUS_HEIGHT = 24
 _MIN_VIEWPORT_SIZE = 16
 _DROP_MARGIN = 6
+_STATE_LIST_WIDTH = 220
 _TOOL_PANEL_SHARE = 0.6
 """How much of the right column an active viewport tool has."""
 
@@ -82,17 +89,22 @@ class EditorLayout:
         self.shows_help = False
         self.status = StatusBar(session)
         self.dialogs = Dialogs(session, self.defer)
-        self.browser = AssetBrowser(session, backend, on_double_click=self._defer_placing)
+        self.start_state = ""
+        """The state in which Play starts the game, or "" to leave that to the game."""
+        self._browser_height: float = _MIN_BROWSER_HEIGHT
+        self.thumbnails = Thumbnails(session, backend)
+        self.browser = AssetBrowser(session.document.path, self.thumbnails, self._defer_placing)
         context = ToolContext(
             session=session,
             defer=self.defer,
             show_message=self.status.show_message,
             snap=SnapSettings(),
             drop_point=self._drop_point,
-            thumbnail=self.browser.thumbnail,
+            thumbnail=self.thumbnails.get,
         )
         self.toolbox = Toolbox(context)
         self.viewport = Viewport(session, self.toolbox, context.snap)
+        self.camera_preview = CameraPreview(session, backend, self.viewport.camera, self.defer)
         self.reset_panels()
         self._menus: Menus = {
             "File": self._file_menu(),
@@ -161,7 +173,11 @@ class EditorLayout:
             MenuCommand("Select nothing", lambda: session.select(()), "Escape"),
             MenuCommand("Add component", lambda: self._properties.open_add_list(), "Ctrl+Shift+A"),
             MenuCommand("Drop to the floor", lambda: drop_to_floor(session), "Page Down"),
+            MenuCommand(
+                "Align to the view", partial(align_to_view, session, self.viewport.camera), "Ctrl+Shift+F"
+            ),
             MenuCommand("Make a prefab", self.dialogs.ask_for_prefab_name, "Ctrl+G"),
+            MenuCommand("Search the assets", self.browser.start_search, "Ctrl+F"),
         ]
 
     def _create_menu(self) -> list[MenuCommand]:
@@ -189,12 +205,7 @@ class EditorLayout:
 
     def _view_menu(self) -> list[MenuCommand]:
         return [
-            MenuCommand("Frame the selection", self.viewport.frame_selection, "F"),
-            MenuCommand("Front", partial(self._look_from, yaw=0.0, pitch=0.0), "1"),
-            MenuCommand("Right", partial(self._look_from, yaw=math.pi / 2, pitch=0.0), "3"),
-            MenuCommand("Top", partial(self._look_from, yaw=0.0, pitch=-math.pi / 2), "7"),
-            toggle_command("Grid", self.viewport, "shows_grid", "G"),
-            toggle_command("Fog", self.viewport, "shows_fog"),
+            *view_commands(self._session, self.viewport),
             toggle_command("Shortcuts", self, "shows_help", "F1"),
         ]
 
@@ -212,9 +223,48 @@ class EditorLayout:
     def _defer_placing(self, path: Path, pixel: Pixel | None = None) -> None:
         self.defer(lambda: place_file(self._session, path, self.viewport.drop_point(pixel)))
 
-    def _look_from(self, yaw: float, pitch: float) -> None:
-        self.viewport.camera.yaw = yaw
-        self.viewport.camera.pitch = pitch
+    # What is remembered
+
+    def workspace(self) -> SceneWorkspace:
+        viewport = self.viewport
+        camera = viewport.camera
+        marks = self._session.marks
+        return SceneWorkspace(
+            focus=camera.focus.astype(float).tolist(),
+            yaw=float(camera.yaw),
+            pitch=float(camera.pitch),
+            distance=float(camera.distance),
+            is_orthographic=camera.is_orthographic,
+            hidden=sorted(marks.hidden),
+            locked=sorted(marks.locked),
+            expanded=sorted(marks.expanded),
+            shows_grid=viewport.shows_grid,
+            shows_navigation=viewport.shows_navigation,
+            shows_particles=viewport.shows_particles,
+            browser_height=float(self._browser_height),
+            start_state=self.start_state,
+        )
+
+    def restore(self, workspace: SceneWorkspace) -> None:
+        """With no camera to go back to, it frames the scene."""
+        viewport = self.viewport
+        self._session.marks.expanded = frozenset(workspace.expanded)
+        self._session.set_hidden(workspace.hidden)
+        self._session.set_locked(workspace.locked)
+        viewport.shows_grid = workspace.shows_grid
+        viewport.shows_navigation = workspace.shows_navigation
+        viewport.shows_particles = workspace.shows_particles
+        self._browser_height = max(workspace.browser_height, _MIN_BROWSER_HEIGHT)
+        self.start_state = workspace.start_state
+        if workspace.distance <= 0:
+            viewport.frame_selection()
+            return
+        camera = viewport.camera
+        camera.focus = np.array(workspace.focus)
+        camera.yaw = workspace.yaw
+        camera.pitch = workspace.pitch
+        camera.distance = workspace.distance
+        camera.is_orthographic = workspace.is_orthographic
 
     # Drawing
 
@@ -248,9 +298,10 @@ class EditorLayout:
     def _draw_panels(self, size: tuple[int, int], seconds: float) -> None:
         width, height = size
         top = _MENU_HEIGHT + _TOOLBAR_HEIGHT
-        column_height = max(height - top - _STATUS_HEIGHT, _BROWSER_HEIGHT + _MIN_VIEWPORT_SIZE)
+        column_height = max(height - top - _STATUS_HEIGHT, _MIN_BROWSER_HEIGHT + _MIN_VIEWPORT_SIZE)
+        browser_height = round(min(self._browser_height, column_height - _MIN_VIEWPORT_SIZE))
         scene_width = max(width - _OUTLINER_WIDTH - _PROPERTIES_WIDTH, _MIN_VIEWPORT_SIZE)
-        scene = Rect(_OUTLINER_WIDTH, top, scene_width, column_height - _BROWSER_HEIGHT)
+        scene = Rect(_OUTLINER_WIDTH, top, scene_width, column_height - browser_height)
         self.viewport.rect = scene
         with panel("Tools", Rect(0, _MENU_HEIGHT, width, _TOOLBAR_HEIGHT), _BARE):
             self._draw_toolbar()
@@ -260,11 +311,25 @@ class EditorLayout:
             self._outliner.show()
         self._run(self.toolbox.follow_selection)  # a click may have selected something else
         self._draw_right_column(Rect(scene.left + scene.width, top, _PROPERTIES_WIDTH, column_height))
-        browser = Rect(scene.left, scene.top + scene.height, scene.width, _BROWSER_HEIGHT)
-        with panel("Models and prefabs", browser, _TITLED):
+        browser = Rect(scene.left, scene.top + scene.height, scene.width, browser_height)
+        with panel("Models and prefabs", browser, _BARE):
+            self._draw_splitter(browser)
             self.browser.show()
         with panel("Status", Rect(0, top + column_height, width, _STATUS_HEIGHT), _BARE):
             self._run(self._draw_status)
+
+    def _draw_splitter(self, browser: Rect) -> None:
+        """Dragging the browser's top edge changes its height."""
+        imgui.set_cursor_pos((0, 0))
+        imgui.invisible_button("splitter", (browser.width, _SPLITTER_HEIGHT))
+        if imgui.is_item_active():
+            _, pointer_y = imgui.get_mouse_pos()
+            self._browser_height = max(browser.top + browser.height - pointer_y, _MIN_BROWSER_HEIGHT)
+        is_lit = imgui.is_item_active() or imgui.is_item_hovered()
+        middle = browser.left + browser.width / 2
+        grip = (middle - 20, browser.top + 2), (middle + 20, browser.top + 4)
+        imgui.get_window_draw_list().add_rect_filled(*grip, colors.packed("white", 0.9 if is_lit else 0.3))
+        imgui.set_cursor_pos((8, _SPLITTER_HEIGHT))
 
     def _draw_right_column(self, column: Rect) -> None:
         tool = self.toolbox.active
@@ -303,10 +368,27 @@ class EditorLayout:
         imgui.same_line()
         if self._parent_scene and imgui.button(f"Back to {self._parent_scene}"):
             self.dialogs.ask_to_close()
+        self._draw_start_state()
+
+    def _draw_start_state(self) -> None:
+        """Only a game that has states gets this list."""
+        states = states_of(self._session.world)
+        if not states:
+            return
+        labels = {"": "Play from the game's start"} | {state: f"Play from {state!r}" for state in states}
+        imgui.same_line(spacing=16)
+        imgui.set_next_item_width(_STATE_LIST_WIDTH)
+        if imgui.begin_combo("##start state", labels.get(self.start_state, labels[""])):
+            for state, label in labels.items():
+                was_clicked, _ = imgui.selectable(label, state == self.start_state)
+                if was_clicked:
+                    self.start_state = state
+            imgui.end_combo()
 
     def _draw_scene(self, seconds: float) -> None:
         if imgui.get_drag_drop_payload():
             self._accept_dropped_file()
+        self.camera_preview.draw(self.viewport.rect)
         try:
             self.viewport.update(seconds)
         except EngineError as error:

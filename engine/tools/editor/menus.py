@@ -20,6 +20,7 @@ _MOUSE_HELP = {
     "Snap, or don't, for one drag": "hold Ctrl",
     "Cancel a drag": "Esc",
     "Change the parent": "drag a row of the tree",
+    "Open a folder of assets": "double click",
 }
 
 

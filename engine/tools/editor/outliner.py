@@ -1,6 +1,7 @@
 """The entity tree on the left: the inspector's, in the file's order, with rows to rename and to drag."""
 
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from slimgui import imgui
@@ -10,10 +11,26 @@ from engine.maths.vec import Array
 from engine.tools.editor import colors
 from engine.tools.editor.actions import Defer, UserAction
 from engine.tools.editor.document import Revision
+from engine.tools.editor.overlays import Pixel
 from engine.tools.editor.session import EditSession
 from engine.tools.inspector import EntityTree
 
 _PAYLOAD = "entities"
+_SWITCH_WIDTH = 15
+_OFF_ALPHA = 0.22
+_INHERITED_ALPHA = 0.55
+_HIDDEN_TEXT_ALPHA = 0.45
+
+_Strokes: TypeAlias = list[list[Pixel]]
+"""Polylines, in pixels from the middle of a switch."""
+_OPEN_EYE: _Strokes = [
+    [(-6, 0), (-2, -3.5), (2, -3.5), (6, 0), (2, 3.5), (-2, 3.5), (-6, 0)],
+    [(0, -1.5), (0, 1.5)],
+]
+_CROSSED_EYE: _Strokes = [_OPEN_EYE[0], [(-5, 5), (5, -5)]]
+_LOCK_BODY: list[Pixel] = [(-4, -1), (4, -1), (4, 5), (-4, 5), (-4, -1)]
+_OPEN_LOCK: _Strokes = [_LOCK_BODY, [(-2.5, -1), (-2.5, -5.5), (2.5, -5.5), (2.5, -4)]]
+_SHUT_LOCK: _Strokes = [_LOCK_BODY, [(-2.5, -1), (-2.5, -5), (2.5, -5), (2.5, -1)], [(0, 1), (0, 3.5)]]
 
 
 class Outliner(EntityTree):
@@ -44,10 +61,14 @@ class Outliner(EntityTree):
     def show(self) -> None:
         session = self._session
         preview = session.preview
+        # Which rows are open is kept by key, since a rename or a change of code makes new entities.
+        self.expanded = {entity for entity in self.expanded if entity not in preview.keys}
+        self.expanded.update(preview.entities_of(session.marks.expanded))
         if session.selection and session.selection[-1] != self._revealed:
             self.reveal(session.world, preview.ids[session.selection[-1]])
         clicked = self.draw(session.world, set(preview.entities_of(session.selection)))
         self._accept_drop(parent=None)  # the last item is the list itself
+        session.marks.expanded = frozenset(preview.keys[each] for each in self.expanded & preview.keys.keys())
         if clicked is not None and clicked in preview.keys:
             self._select(preview.keys[clicked])
         self._revealed = session.selection[-1] if session.selection else None
@@ -92,14 +113,46 @@ class Outliner(EntityTree):
             return False
         # The name is drawn over a blank item, since ImGui would cut a label short at "##".
         corner = imgui.get_cursor_screen_pos()
-        was_clicked, _ = imgui.selectable(f"###{entity}", is_selected)
-        color = imgui.color_convert_float4_to_u32(self._color_of(key))
-        imgui.get_window_draw_list().add_text(corner, color, key.removeprefix(f"{preview.owners[key]}/"))
+        width = max(imgui.get_content_region_avail()[0] - 2 * _SWITCH_WIDTH - 4, 1)
+        was_clicked, _ = imgui.selectable(f"###{entity}", is_selected, size=(width, 0))
+        self._draw_name(key, corner, width)
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT):
             self._defer(self._on_double_click)
         self._offer_drag(key, is_selected)
         self._accept_drop(parent=key)
+        self._draw_switches(key, entity)
         return was_clicked
+
+    def _draw_name(self, key: str, corner: Pixel, width: float) -> None:
+        session = self._session
+        name = key.removeprefix(f"{session.preview.owners[key]}/")
+        red, green, blue, alpha = self._color_of(key)
+        if session.preview.ids[key] in session.hidden_entities:
+            alpha = _HIDDEN_TEXT_ALPHA
+        color = imgui.color_convert_float4_to_u32((red, green, blue, alpha))
+        left, top = corner
+        imgui.push_clip_rect(corner, (left + width, top + imgui.get_text_line_height_with_spacing()), True)
+        imgui.get_window_draw_list().add_text(corner, color, name)
+        imgui.pop_clip_rect()
+        if imgui.calc_text_size(name)[0] > width:
+            imgui.set_item_tooltip(name)
+
+    def _draw_switches(self, key: str, entity: int) -> None:
+        """The eye and the padlock at the end of a row."""
+        session = self._session
+        marks = session.marks
+        is_hidden = entity in session.hidden_entities
+        imgui.same_line(spacing=4)
+        eye = _CROSSED_EYE if is_hidden else _OPEN_EYE
+        if _draw_switch(f"hide{entity}", eye, is_on=is_hidden, is_own=key in marks.hidden):
+            self._defer(partial(session.set_hidden, marks.hidden ^ {key}))
+        imgui.set_item_tooltip("Hide it in the editor (H)")
+        is_locked = entity in session.locked_entities
+        imgui.same_line(spacing=0)
+        padlock = _SHUT_LOCK if is_locked else _OPEN_LOCK
+        if _draw_switch(f"lock{entity}", padlock, is_on=is_locked, is_own=key in marks.locked):
+            self._defer(partial(session.set_locked, marks.locked ^ {key}))
+        imgui.set_item_tooltip("Lock it against clicks and drags (L)")
 
     def _color_of(self, key: str) -> colors.TextColor:
         preview = self._session.preview
@@ -137,3 +190,20 @@ class Outliner(EntityTree):
         if imgui.is_item_deactivated():
             self._renaming = None
             self._defer(partial(self._session.rename, key, self._typed_name))
+
+
+def _draw_switch(name: str, strokes: _Strokes, *, is_on: bool, is_own: bool) -> bool:
+    """Return whether it has just been clicked. One that is on only because of an ancestor is fainter."""
+    left, top = imgui.get_cursor_screen_pos()
+    height = imgui.get_text_line_height()
+    was_clicked = imgui.invisible_button(name, (_SWITCH_WIDTH, height))
+    if is_own:
+        color = colors.packed(colors.SELECTED)
+    elif is_on:
+        color = colors.packed(colors.SELECTED, _INHERITED_ALPHA)
+    else:
+        color = colors.packed("white", 1.0 if imgui.is_item_hovered() else _OFF_ALPHA)
+    for stroke in strokes:
+        points = [(left + _SWITCH_WIDTH / 2 + x, top + height / 2 + y) for x, y in stroke]
+        imgui.get_window_draw_list().add_polyline(points, color, imgui.DrawFlags.NONE, 1.2)
+    return was_clicked

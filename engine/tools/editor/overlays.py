@@ -35,6 +35,8 @@ Pixel: TypeAlias = tuple[float, float]
 
 _GRID_CELLS = 80
 _CELLS_PER_MAJOR_LINE = 10
+_BACKDROP_DEPTH = 0.9
+"""As a share of the way from the focus to the far plane."""
 _MAX_OUTLINES = 300
 """More meshes than this get one box around them all."""
 _MAX_DETAILED = 8
@@ -69,8 +71,10 @@ def as_pixel(point: Array) -> Pixel:
 
 def draw_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
     """Its cells are a power of ten that suits the distance. It lies just under a floor at zero."""
-    distance = max(camera.distance, abs(camera.position[1]))
-    cell = 10.0 ** math.floor(math.log10(distance / 4))
+    if camera.is_orthographic and camera.axis_view:
+        _draw_backdrop_grid(gizmos, camera)
+        return
+    cell = _grid_cell(max(camera.distance, abs(camera.position[1])))
     x, _, z = np.round(camera.focus / cell / _CELLS_PER_MAJOR_LINE) * cell * _CELLS_PER_MAJOR_LINE
     y = -camera.distance * 0.004
     size = _GRID_CELLS * cell
@@ -80,14 +84,34 @@ def draw_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
     gizmos.line((0, y, z - size / 2), (0, y, z + size / 2), f"{colors.AXES[2]}b0")
 
 
-def draw_outlines(world: World, gizmos: Gizmos, entities: list[int]) -> None:
-    """Draw a box around the mesh of each entity."""
+def _grid_cell(distance: float) -> float:
+    return float(10.0 ** math.floor(math.log10(distance / 4)))
+
+
+def _draw_backdrop_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
+    """For a view along an axis: the grid faces it, behind everything."""
+    cell = _grid_cell(camera.distance)
+    major_cell = cell * _CELLS_PER_MAJOR_LINE
+    right, up, back = camera.axes.round()
+    middle = np.round(camera.focus / major_cell) * major_cell - back * camera.setback * _BACKDROP_DEPTH
+    offsets = np.arange(-_GRID_CELLS, _GRID_CELLS + 1) * cell
+    for along, across in ((right, up), (up, right)):
+        ends = np.outer(offsets[[0, -1]], along)
+        lines = middle + np.outer(offsets, across)[:, None] + ends
+        gizmos.lines(lines, "#10182830")
+        gizmos.lines(lines[::_CELLS_PER_MAJOR_LINE], "#10182850")
+        on_axis = middle - across * (middle @ across)
+        gizmos.lines([on_axis + ends], f"{colors.AXES[abs(along).argmax()]}b0")
+
+
+def draw_outlines(world: World, gizmos: Gizmos, entities: list[int], margin: float) -> None:
+    """Draw a box around the mesh of each entity, `margin` metres clear of it."""
     corners = mesh_boxes(world, entities).corners if entities else np.zeros((0, 8, 3))
     if len(corners) > _MAX_OUTLINES:
         corners = box_corners(np.array([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))]))[None]
     # The boxes are made a little larger, so that a cube's own faces don't hide its outline.
     outward = corners - corners.mean(axis=1, keepdims=True)
-    corners = corners + outward * 0.004 + np.sign(outward) * 0.01
+    corners = corners + outward * 0.004 + np.sign(outward) * margin
     gizmos.lines(corners[:, BOX_EDGES].reshape(-1, 2, 3), colors.SELECTED)
 
 
@@ -149,6 +173,15 @@ def _collider_wireframe(collider: Collider, has_mesh: bool) -> Array | None:
     if collider.shape == "box" or not (has_mesh or collider.model):
         return _BOX
     return None
+
+
+def draw_label(canvas: imgui.DrawList, corner: Array, text: str) -> None:
+    """Draw text on a dark plate, from its top left corner."""
+    padding = 3
+    far_corner = corner + imgui.calc_text_size(text)
+    background = colors.packed("black", 0.7)
+    canvas.add_rect_filled(as_pixel(corner - padding), as_pixel(far_corner + padding), background)
+    canvas.add_text(as_pixel(corner), colors.packed("white"), text)
 
 
 def draw_handles(canvas: imgui.DrawList, handles: TransformHandles, active: Handle | None) -> None:

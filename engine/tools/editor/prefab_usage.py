@@ -14,14 +14,14 @@ _GAME_FOLDER_MARKERS = ("pyproject.toml", "main.py")
 
 def is_used_as_prefab(scene: Path) -> bool:
     """Whether another scene of its game places it, or the game's code seems to."""
-    for path in dict.fromkeys([*files_under(scene.parent), *files_under(_game_folder(scene))]):
+    for path in dict.fromkeys([*files_under(scene.parent), *files_under(game_folder(scene))]):
         with suppress(EngineError):  # a file that can't be read places nothing
             if path != scene and _places_prefab(path, scene):
                 return True
     return False
 
 
-def _game_folder(scene: Path) -> Path:
+def game_folder(scene: Path) -> Path:
     """The nearest folder with a `pyproject.toml` or a `main.py`, or else the one above the scene's."""
     for folder in scene.parents:
         if any((folder / name).exists() for name in _GAME_FOLDER_MARKERS):

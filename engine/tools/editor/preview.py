@@ -76,6 +76,8 @@ class ScenePreview:
         """For each owner that has any, its mistakes."""
         self.renamed: dict[str, dict[str, str]] = {}
         """For each owner that has any, the former keys of it and its parts, with their present ones."""
+        self.version = 0
+        """It goes up whenever an entity or a setting is loaded again."""
         self._tables: dict[str, RawTable] = {}
         self._settings_table: RawTable = {}
         """All of the shown revision but its entities."""
@@ -95,6 +97,8 @@ class ScenePreview:
         stack = list(keys)[::-1]
         while stack:
             key = stack.pop()
+            if key in visited:
+                continue
             visited[key] = None
             children = self.world.children_of(self.ids[key])
             stack += [self.keys[child] for child in reversed(children) if child in self.keys]
@@ -179,6 +183,7 @@ class ScenePreview:
         """Load these owners again, with their parts. One that has no table any more is despawned."""
         if not owners:
             return
+        self.version += 1
         old_ids = {}
         for owner in owners:
             for key in self.parts.pop(owner, ()):
@@ -276,6 +281,7 @@ class ScenePreview:
                     self.problems.setdefault(owner, []).append(str(error))
 
     def _show_settings(self, scene: SceneFile) -> None:
+        self.version += 1
         collector = _ProblemCollector(self.path)
         plan = self._new_plan({}, collector)
         plan.expansion.renamed = self.all_renamed()

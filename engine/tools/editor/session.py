@@ -9,6 +9,7 @@ import numpy as np
 
 from engine import Transform, World
 from engine.ecs.base_world import internals
+from engine.ecs.extensions import service
 from engine.ecs.files import parse_toml
 from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError, require
@@ -16,6 +17,7 @@ from engine.persistence.scenes.entity_keys import GONE, ROOT
 from engine.persistence.scenes.toml import KeyPath
 from engine.tools.editor.document import Document, Revision
 from engine.tools.editor.formatting import format_field
+from engine.tools.editor.marks import EntityMarks, HiddenEntities
 from engine.tools.editor.prefab_usage import is_used_as_prefab
 from engine.tools.editor.preview import ScenePreview
 from engine.tools.editor.tables import ABSENT, RawTable, value_at, with_value, without
@@ -40,6 +42,11 @@ class EditSession:
         """Keys. The last is the one whose fields show. The list is replaced, and never changed in place."""
         self.gesture: object = None
         """While it stays the same and isn't None, as through a drag, edits of one label make one step."""
+        self.marks = EntityMarks()
+        self.hidden_entities: frozenset[int] = frozenset()
+        self.locked_entities: frozenset[int] = frozenset()
+        """These two have the marked entities and their descendants."""
+        self._marked_revision = document.current
         self._last_step: _GestureStep | None = None
         self.use_world(world)
 
@@ -53,6 +60,7 @@ class EditSession:
     def refresh(self) -> None:
         """Bring the preview and the selection up to date with the document."""
         self.preview.show(self.document.current)
+        self._update_marks()
         self.select(self.selection)
 
     def select(self, keys: Iterable[str]) -> None:
@@ -60,9 +68,35 @@ class EditSession:
         self.selection = [key for key in dict.fromkeys(keys) if key in self.preview.ids]
 
     def movable_selection(self) -> list[str]:
-        """The selected entities that a drag moves: those with a Transform, and under none of the others."""
+        """The selected entities that have a Transform, and are under none of the others."""
         roots = self.preview.roots(self.selection)
         return [key for key in roots if self.world.has(self.preview.ids[key], Transform)]
+
+    def draggable_selection(self) -> list[str]:
+        """Those of the movable ones that are neither hidden nor locked."""
+        return [key for key in self.movable_selection() if self.is_reachable(self.preview.ids[key])]
+
+    # Hiding and locking, which are no part of the document
+
+    def is_reachable(self, entity: int) -> bool:
+        """Whether the pointer in the viewport can select it and change it."""
+        return entity not in self.hidden_entities and entity not in self.locked_entities
+
+    def set_hidden(self, keys: Iterable[str]) -> None:
+        self.marks.hidden = frozenset(keys)
+        self._update_marks()
+
+    def set_locked(self, keys: Iterable[str]) -> None:
+        self.marks.locked = frozenset(keys)
+        self._update_marks()
+
+    def _update_marks(self) -> None:
+        preview = self.preview
+        self.marks.follow(self._marked_revision, self.document.current, preview.ids)
+        self._marked_revision = self.document.current
+        self.hidden_entities = frozenset(preview.entities_of(preview.with_descendants(self.marks.hidden)))
+        self.locked_entities = frozenset(preview.entities_of(preview.with_descendants(self.marks.locked)))
+        service(self.world, HiddenEntities).entities = self.hidden_entities
 
     # Undo steps
 
@@ -87,6 +121,7 @@ class EditSession:
                 self.refresh()
                 raise EngineError(new_problems[0])
             self._commit(revision)
+            self._update_marks()
         self.select(self.selection)
 
     def _commit(self, revision: Revision) -> None:

@@ -1,7 +1,6 @@
 """Finding the scene's surfaces along a ray, and standing entities on them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from engine.graphics.picking import pick_mesh
 from engine.maths import vec
 from engine.maths.vec import Array
 from engine.tools.editor.formatting import POSE_DIGITS
+from engine.tools.editor.marks import unseen
 from engine.tools.editor.session import EditSession
 from engine.tools.editor.transaction import Pose
 
@@ -45,16 +45,15 @@ class MeshBoxes(NamedTuple):
 
 
 def first_hit(world: World, origin: Array, direction: Array) -> SurfaceHit | None:
-    """It goes by what is drawn, so it needs no colliders."""
+    """It goes by what is drawn, so it needs no colliders, and passes through what is hidden."""
     hits = []
-    if world.count(Mesh):
-        mesh_hit = pick_mesh(world, origin, direction)
-        if mesh_hit:
-            hits.append((mesh_hit.distance, mesh_hit.entity))
     ray = Ray(vec.of(origin), vec.of(direction), FAR)
-    for solids in solids_of(world):
-        if hit := solids.cast_drawn(world, ray):
-            hits.append((hit.distance, hit.entity))
+    with unseen(world):
+        if world.count(Mesh) and (mesh_hit := pick_mesh(world, origin, direction)):
+            hits.append((mesh_hit.distance, mesh_hit.entity))
+        for solids in solids_of(world):
+            if hit := solids.cast_drawn(world, ray):
+                hits.append((hit.distance, hit.entity))
     if not hits:
         return None
     distance, entity = min(hits)
@@ -69,7 +68,8 @@ def spot_along(world: World, origin: Array, direction: Array, distance: float) -
         if heads_for_grid and -origin[1] / direction[1] < _MAX_GRID_DISTANCES * distance:
             distance = -origin[1] / direction[1]
         return np.asarray(origin + direction * distance)
-    face = pick_mesh(world, origin, direction) if world.has(hit.entity, Mesh) else None
+    with unseen(world):
+        face = pick_mesh(world, origin, direction) if world.has(hit.entity, Mesh) else None
     if face and face.normal[1] <= _MIN_FLOOR_NORMAL_Y:
         return _ground_below(world, hit.point + face.normal * _WALL_CLEARANCE)
     return hit.point
@@ -107,25 +107,13 @@ def _mesh_slots(world: World, entities: Array) -> Array:
     return slots
 
 
-@contextmanager
-def _meshes_hidden(world: World, entities: list[int]) -> Iterator[None]:
-    """Rays pass through these entities inside the block."""
-    meshes = table_of(world, Mesh)
-    slots = _mesh_slots(world, np.array(entities, np.int64))
-    was_visible = meshes["visible"][slots]
-    meshes["visible"][slots] = False
-    try:
-        yield
-    finally:
-        meshes["visible"][slots] = was_visible
-
-
 def drop_to_floor(session: EditSession) -> None:
     """Each selected entity comes to rest on the highest thing under its box, or else on the grid."""
     preview = session.preview
     falling = preview.entities_of(preview.with_descendants(session.selection))
-    with _meshes_hidden(session.world, falling):
-        poses = {key: _resting_pose(session.world, preview.ids[key]) for key in session.movable_selection()}
+    with unseen(session.world, falling):
+        keys = session.draggable_selection()
+        poses = {key: _resting_pose(session.world, preview.ids[key]) for key in keys}
     session.set_poses("Drop to the floor", poses)
 
 

@@ -32,6 +32,8 @@ class Toolbox:
         if not session.selection:
             return []
         entity = session.preview.ids[session.selection[-1]]
+        if not session.is_reachable(entity):
+            return []
         return [tool for tool in self.tools if session.world.has(entity, tool.component)]
 
     def enter(self, tool: ViewportTool) -> None:

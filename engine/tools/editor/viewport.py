@@ -11,12 +11,14 @@ from engine.ecs.extensions import service
 from engine.graphics.components.gizmos import FrameGizmos, ImmediateDrawing, ImmediateDrawings
 from engine.maths.vec import Array
 from engine.tools.editor import colors, overlays
-from engine.tools.editor.camera import OrbitCamera, in_rect, project
-from engine.tools.editor.document import Revision
+from engine.tools.editor.camera import OrbitCamera, in_rect, metres_per_pixel, project
 from engine.tools.editor.drag import HandleDrag, SnapSettings
 from engine.tools.editor.handles import Handle, Tool, TransformHandles
 from engine.tools.editor.icons import SceneIcons
-from engine.tools.editor.overlays import Pixel, as_pixel
+from engine.tools.editor.marks import unseen
+from engine.tools.editor.navigation_overlay import NavigationOverlay
+from engine.tools.editor.overlays import Pixel
+from engine.tools.editor.particle_preview import ParticlePreview
 from engine.tools.editor.session import EditSession
 from engine.tools.editor.surfaces import first_hit, mesh_boxes, spot_along
 from engine.tools.editor.toolbox import Toolbox
@@ -32,6 +34,9 @@ _FLYING_KEYS = (("d", "a"), ("e", "q"), ("s", "w"))
 """For right, up and back: the key that goes that way, and the one that goes the other."""
 _FLYING_BOOST = 3
 _MAX_FLYING_STEP_SECONDS = 0.2
+_READOUT_OFFSET = 17
+_CAPTION_MARGIN = 11
+_CAPTION_SPACING = 21
 _GROUND_SIZE_RATIO = 4
 """A mesh this many times larger than the spread of all the meshes is taken for the ground."""
 
@@ -40,10 +45,12 @@ class _SelectedEntities(NamedTuple):
     """The selection as entities. That is slow to work out for thousands, so it is kept while it holds."""
 
     keys: list[str]
-    revision: Revision
+    state: object
+    """All else that the lists depend on."""
     selected: list[int]
     movable: list[int]
-    with_descendants: list[int]
+    outlined: list[int]
+    """The selected ones and their descendants, but for what is hidden."""
 
 
 class Viewport:
@@ -57,11 +64,15 @@ class Viewport:
         self.uses_local_axes = False
         self.shows_grid = True
         self.shows_fog = False
+        self.shows_navigation = False
+        self.shows_particles = True
         self.held_scancodes: set[int] = set()
         self.drag: HandleDrag | None = None
         self._session = session
         self._toolbox = toolbox
         self._icons = SceneIcons()
+        self._navigation = NavigationOverlay()
+        self._particles = ParticlePreview(session)
         self._cached_entities: _SelectedEntities | None = None
         self._pointer: Array = np.zeros(2)
         self._gesture: _Gesture | None = None
@@ -84,7 +95,7 @@ class Viewport:
         if pixel is None:
             pixel = (self.rect.left + self.rect.width / 2, self.rect.top + self.rect.height / 2)
         origin, direction = self.view.screen_to_ray(pixel)
-        x, y, z = spot_along(self._session.world, origin, direction, self.camera.distance)
+        x, y, z = spot_along(self._session.world, origin, direction, self.camera.setback)
         step = self.snap.metres if self.snap.on and self.snap.metres > 0 else _UNSNAPPED_METRES
         return np.array([round(x / step) * step, y, round(z / step) * step])
 
@@ -92,7 +103,7 @@ class Viewport:
         """Look at the selection. With none, look at everything but the ground."""
         session = self._session
         world = session.world
-        keys = session.preview.with_descendants(session.selection) or session.preview.ids
+        keys = session.preview.with_descendants(session.selection) or self._shown_keys()
         entities = [entity for entity in session.preview.entities_of(keys) if world.has(entity, Transform)]
         if not entities:
             return
@@ -104,6 +115,10 @@ class Viewport:
             spread = max(np.ptp(points, axis=0).max(), sizes.min())
             corners = corners[sizes <= _GROUND_SIZE_RATIO * spread]
         self.camera.frame(np.vstack([points, corners.reshape(-1, 3)]))
+
+    def _shown_keys(self) -> list[str]:
+        session = self._session
+        return [key for key, entity in session.preview.ids.items() if entity not in session.hidden_entities]
 
     def update(self, seconds: float) -> None:
         """Respond to the mouse, and draw the overlays. Call it inside the viewport's own ImGui window."""
@@ -119,6 +134,7 @@ class Viewport:
         if self.drag:
             is_snapping = self.snap.on != io.key_ctrl
             self.drag.follow(self._pointer, self.snap if is_snapping else None)
+        self._particles.update(seconds, is_shown=self.shows_particles)
 
         view = self.view
         handles = self._handles(view)
@@ -150,15 +166,17 @@ class Viewport:
     def _entities(self) -> _SelectedEntities:
         session = self._session
         cached = self._cached_entities
-        if cached and cached.keys is session.selection and cached.revision is session.document.current:
-            return cached
         preview = session.preview
+        state = (preview, preview.version, session.marks.hidden, session.marks.locked)
+        if cached and cached.keys is session.selection and cached.state == state:
+            return cached
+        family = preview.entities_of(preview.with_descendants(session.selection))
         self._cached_entities = _SelectedEntities(
             keys=session.selection,
-            revision=session.document.current,
+            state=state,
             selected=preview.entities_of(session.selection),
-            movable=preview.entities_of(session.movable_selection()),
-            with_descendants=preview.entities_of(preview.with_descendants(session.selection)),
+            movable=preview.entities_of(session.draggable_selection()),
+            outlined=[entity for entity in family if entity not in session.hidden_entities],
         )
         return self._cached_entities
 
@@ -197,9 +215,14 @@ class Viewport:
         gizmos = FrameGizmos(world)
         if self.shows_grid:
             overlays.draw_grid(gizmos, self.camera)
-        overlays.draw_outlines(world, gizmos, entities.with_descendants)
+        one_pixel = metres_per_pixel(view, self.camera.distance)
+        overlays.draw_outlines(world, gizmos, entities.outlined, margin=one_pixel)
         overlays.draw_details(world, gizmos, entities.selected)
-        self._icons.update(self._session.preview, view)
+        if self.shows_navigation:
+            is_editing = self._gesture in ("drag", "stroke") or self._session.gesture is not None
+            self._navigation.draw(self._session.preview, may_bake=not is_editing)
+        self._draw_captions(canvas)
+        self._icons.update(self._session.preview, view, self._session.hidden_entities)
         self._icons.draw(world, canvas, gizmos, set(entities.selected))
         is_pointing = has_pointer and self._gesture in (None, "stroke") and self._toolbox.active
         pointer = self._tool_pointer() if is_pointing else None
@@ -207,17 +230,24 @@ class Viewport:
         if handles:
             overlays.draw_handles(canvas, handles, active)
         if self.drag:
-            self._draw_readout(canvas, self.drag.readout)
+            overlays.draw_label(canvas, self._pointer + _READOUT_OFFSET, self.drag.readout)
         elif self._gesture == "select":
             self._draw_selection_box(canvas)
 
-    def _draw_readout(self, canvas: imgui.DrawList, text: str) -> None:
-        padding = 3
-        corner = self._pointer + 17
-        far_corner = corner + imgui.calc_text_size(text)
-        background = colors.packed("black", 0.7)
-        canvas.add_rect_filled(as_pixel(corner - padding), as_pixel(far_corner + padding), background)
-        canvas.add_text(as_pixel(corner), colors.packed("white"), text)
+    def _draw_captions(self, canvas: imgui.DrawList) -> None:
+        """Say in the top right corner how the picture differs from the usual one."""
+        captions = []
+        if self.camera.is_orthographic:
+            captions.append(f"{self.camera.axis_view or 'Free'}, orthographic (5)")
+        if self._session.marks.hidden:
+            captions.append(f"{len(self._session.marks.hidden):,} hidden (Alt+H shows all)")
+        if self.shows_navigation:
+            captions.append(self._navigation.problem.partition(", from")[0] or "Navigation surface (N)")
+        for index, caption in enumerate(captions):
+            width, _ = imgui.calc_text_size(caption)
+            left = self.rect.left + self.rect.width - width - _CAPTION_MARGIN
+            top = self.rect.top + _CAPTION_MARGIN + index * _CAPTION_SPACING
+            overlays.draw_label(canvas, np.array([left, top]), caption)
 
     def _draw_selection_box(self, canvas: imgui.DrawList) -> None:
         box = self._selection_box()
@@ -279,7 +309,7 @@ class Viewport:
         self._gesture = None
         self.drag = None
         if drag:
-            poses = dict(zip(self._session.movable_selection(), drag.finish(), strict=True))
+            poses = dict(zip(self._session.draggable_selection(), drag.finish(), strict=True))
             if drag.has_moved:
                 self._session.set_poses(self.tool.capitalize(), poses)
         elif gesture == "stroke":
@@ -303,11 +333,12 @@ class Viewport:
     def _keys_under_pointer(self) -> list[str]:
         """At most one. A click takes a prefab's whole instance, and a double click takes the very part."""
         preview = self._session.preview
-        entity = self._icons.entity_at(self._pointer)
+        entity = next(filter(self._session.is_reachable, self._icons.entities_at(self._pointer)), None)
         if entity is None:
-            hit = first_hit(preview.world, *self.view.screen_to_ray(self._pointer))
+            with unseen(preview.world, also=self._session.locked_entities):
+                hit = first_hit(preview.world, *self.view.screen_to_ray(self._pointer))
             entity = hit.entity if hit else None
-        if entity is None or entity not in preview.keys:
+        if entity is None or entity not in preview.keys or not self._session.is_reachable(entity):
             return []
         key = preview.keys[entity]
         return [key if self._is_double_click else preview.owners[key]]
@@ -320,4 +351,5 @@ class Viewport:
         pixels, depths = project(self.view, meshes.corners)
         boxed_meshes = meshes.entities[(in_rect(pixels, box) & (depths > 0)).all(axis=1)]
         boxed_icons = self._icons.entities[in_rect(self._icons.pixels, box)]
-        return [preview.owners[preview.keys[entity]] for entity in sorted([*boxed_meshes, *boxed_icons])]
+        boxed = filter(self._session.is_reachable, sorted([*boxed_meshes, *boxed_icons]))
+        return [preview.owners[preview.keys[entity]] for entity in boxed]

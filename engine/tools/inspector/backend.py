@@ -78,10 +78,13 @@ class ImguiBackend:
 
     def add_picture(self, pixels: Array) -> int:
         """Upload an RGB picture, and return the id by which ImGui can show it."""
-        height, width = pixels.shape[:2]
         texture_id = self._new_texture_id()
-        self._textures[texture_id] = self._gpu.context.texture((width, height), 3, pixels.tobytes())
+        self.replace_picture(texture_id, pixels)
         return texture_id
+
+    def replace_picture(self, texture_id: int, pixels: Array) -> None:
+        height, width = pixels.shape[:2]
+        self._textures[texture_id] = self._gpu.context.texture((width, height), 3, pixels.tobytes())
 
     def _new_texture_id(self) -> int:
         return max(self._textures, default=0) + 1

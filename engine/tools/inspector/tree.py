@@ -20,7 +20,7 @@ class EntityTree:
 
     def __init__(self) -> None:
         self._search_text = ""
-        self._expanded: set[int] = set()
+        self.expanded: set[int] = set()
         self._scroll_to: int | None = None
         self._entities: Array = np.zeros(0, np.int64)
         """The entity of each row of the list, whether it is on screen or not."""
@@ -33,7 +33,7 @@ class EntityTree:
         self._scroll_to = entity
         ancestor = world.parent_of(entity)
         while ancestor:
-            self._expanded.add(ancestor)
+            self.expanded.add(ancestor)
             ancestor = world.parent_of(ancestor)
 
     def draw(self, world: World, selected: Container[int | None]) -> int | None:
@@ -100,13 +100,13 @@ class EntityTree:
         has_children = internals(world).store.rows.links.first_child[row_of(world, entity)]
         symbol = " "
         if has_children:
-            symbol = "-" if entity in self._expanded else "+"
+            symbol = "-" if entity in self.expanded else "+"
         was_clicked, _ = imgui.selectable(f"{symbol}##open{entity}", size=(_EXPANDER_WIDTH, 0))
         if was_clicked:
-            self._expanded ^= {entity}
+            self.expanded ^= {entity}
 
     def _update_list(self, world: World) -> None:
-        state = (self._search_text, frozenset(self._expanded), internals(world).store.structure())
+        state = (self._search_text, frozenset(self.expanded), internals(world).store.structure())
         if state == self._listed_for:
             return
         self._listed_for = state
@@ -115,7 +115,7 @@ class EntityTree:
         places = []
         descendants = []
         depths = []
-        for index in np.flatnonzero(np.isin(top_level, list(self._expanded))).tolist():
+        for index in np.flatnonzero(np.isin(top_level, list(self.expanded))).tolist():
             for entity, depth in self._shown_descendants(world, int(top_level[index])):
                 places.append(index + 1)
                 descendants.append(entity)
@@ -131,7 +131,7 @@ class EntityTree:
             entity, depth = stack.pop()
             if entity != root:
                 rows.append((entity, depth))
-            if entity in self._expanded:
+            if entity in self.expanded:
                 children = self.sort_siblings(np.array(world.children_of(entity), np.int64)).tolist()
                 stack += [(child, depth + 1) for child in reversed(children)]
         return rows
