@@ -55,6 +55,7 @@ with importing():
     from engine.graphics.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
     from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite, world_bounds
     from engine.graphics.components.particles import Emitter, Particles
+    from engine.graphics.components.probes import LightProbes
     from engine.graphics.components.trails import Trail
     from engine.graphics.picking import pick
     from engine.graphics.quality import Quality
@@ -206,6 +207,7 @@ __all__ = [
     "JointBroke",
     "JointTurn",
     "Languages",
+    "LightProbes",
     "Listener",
     "LookAt",
     "Material",

@@ -18,6 +18,8 @@ passes/lighting.py
 passes/sky.py
     SKYBOX              Shiny things reflect a cube map.
     SKY_LIGHT           The background lights the scene. The value is the last mipmap of `sky_light_map`.
+passes/probes.py
+    PROBES              Baked light replaces the ambient light. The value is the size of the grid.
 passes/shadows.py
     CASCADES, SOFTNESS  The number of the sun's shadow maps, and the width of their filter in taps.
     CASTING             This draw goes into a shadow map, each instance into its own tile.

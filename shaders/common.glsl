@@ -51,6 +51,10 @@ layout(std140) uniform ViewBlock {
     float cutaway_strength;     // 1 less the opacity of what is in the way
     vec3 cutaway_center;        // the middle of its target
     float cutaway_radius;
+    vec3 probe_origin;          // where the first light probe is
+    float probes_per_metre;
+    vec3 probe_daylight;        // the light of the sky and the suns, over what it was when the probes were baked
+    float probe_intensity;
 };
 
 // A position in clip space. With LOG_DEPTH, the fragment shader must then write log_depth().

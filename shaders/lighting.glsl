@@ -77,6 +77,9 @@ vec3 reflected_light(BrdfInputs inputs, vec3 to_light, float highlights) {
 }
 
 #include "lamps.glsl"
+#ifdef PROBES
+#include "probes.glsl"
+#endif
 
 // The background in a direction, blurred for a roughness.
 vec3 blurred_background(vec3 direction, float roughness) {
@@ -92,12 +95,16 @@ vec3 blurred_background(vec3 direction, float roughness) {
 }
 
 // Ambient light, and the reflection of the background.
-vec3 light_from_surroundings(BrdfInputs inputs, float roughness) {
+vec3 light_from_surroundings(BrdfInputs inputs, float roughness, vec3 position, vec3 face_normal) {
     vec3 normal = inputs.normal;
 #ifdef SKY_LIGHT
     vec3 light = inputs.diffuse * blurred_background(normal, 1.0);
 #else
     vec3 light = inputs.diffuse * mix(ambient_down, ambient_up, 0.5 + 0.5 * normal.y);
+#endif
+#ifdef PROBES
+    BakedLight baked = baked_light(position, face_normal, normal, inputs.to_eye);
+    light = mix(light, inputs.diffuse * baked.light, baked.share);
 #endif
 
 #if defined(REFLECTIVE) || (defined(SKY_LIGHT) && !defined(MATTE))
@@ -110,7 +117,11 @@ vec3 light_from_surroundings(BrdfInputs inputs, float roughness) {
     // A rough surface's lobe leans toward the normal.
     mirrored = normalize_or_zero(mix(mirrored, normal, inputs.alpha * inputs.alpha));
 #endif
-    light += fresnel * blurred_background(mirrored, roughness);
+    vec3 reflection = blurred_background(mirrored, roughness);
+#ifdef PROBES
+    reflection = mix(reflection, baked.light, baked.share * (1.0 - baked.openness));  // no sky shows indoors
+#endif
+    light += fresnel * reflection;
 #endif
     return light;
 }
@@ -128,7 +139,7 @@ vec3 shade(Surface s, vec3 position, vec3 face_normal) {
     inputs.f0 = mix(vec3(0.04), s.color.rgb, s.metallic);  // a non-metal mirrors 4%
     inputs.alpha = max(s.roughness * s.roughness, 0.004);
 
-    vec3 light = light_from_surroundings(inputs, s.roughness);
+    vec3 light = light_from_surroundings(inputs, s.roughness, position, face_normal);
     float openness = 1.0;
 #ifdef OCCLUSION
     openness = textureLod(occlusion_picture, place_in_viewport(), 0.0).r;

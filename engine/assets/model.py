@@ -289,10 +289,10 @@ def _merged_by_material(pieces: Sequence[Piece]) -> list[Piece]:
 
 def asset_bytes(asset: Model | Texture | Array) -> int:
     """About how much memory an asset takes. A model's includes the textures that are embedded in it."""
-    if isinstance(asset, np.ndarray):
-        return asset.nbytes
     if isinstance(asset, Texture):
         return asset.pixels.nbytes
+    if not isinstance(asset, Model):  # It is an array, or a grid of light probes.
+        return asset.nbytes
     array_bytes = 0
     textures: set[Texture] = set()
     for geometry, material, _ in asset.pieces:

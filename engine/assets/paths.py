@@ -7,6 +7,9 @@ from pathlib import Path
 from engine.ecs.files import PathLike
 from engine.errors import EngineWarning
 
+PROBES_SUFFIX = ".probes"
+"""That of a file of baked light."""
+
 
 def locate(path: PathLike, folder: PathLike = ".") -> Path:
     """`path` from `folder`, as Windows would read it: with either slash, and in any letter case."""

@@ -12,13 +12,14 @@ from engine.graphics.components.hud import Bar, Picture, Text
 from engine.graphics.components.lights import AmbientLight, DirectionalLight, PointLight, SpotLight
 from engine.graphics.components.mesh import Decal, Mesh, ShaderValues, Sprite
 from engine.graphics.components.particles import Emitter, Particles, simulate_particles
+from engine.graphics.components.probes import LightProbes
 from engine.graphics.components.trails import Trail, lay_trails
 
 
 def install_components(world: World, schedule: Schedule) -> None:
     """Declare the components and resources, and schedule their systems."""
     declare(world, Mesh, Sprite, Decal, Trail, ShaderValues, Emitter, Text, Picture, Bar)
-    declare(world, AmbientLight, DirectionalLight, PointLight, SpotLight, Daylight)
+    declare(world, AmbientLight, DirectionalLight, PointLight, SpotLight, Daylight, LightProbes)
     declare(world, Sky, Skybox, Panorama, Fog, component=False)
     declare(world, Environment, component=False, in_checksum=False, scene_settings=True)
     declare(world, Particles, component=False, in_scenes=False, per_level=True)

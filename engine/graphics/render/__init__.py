@@ -8,9 +8,9 @@ which `executor.py` runs at the end of the frame. One frame goes through these f
 2. The Renderer finds the cameras to draw: first those that fill textures, and then those on the screen.
    Each gets a CameraPass (`camera_pass.py`), which holds all that is known of that camera's view, and goes
    through the list `CAMERA_PASSES`. Steps 3 to 6 are that list.
-3. `passes/lighting.py`, `sky.py`, `lamps.py` and `shadows.py` write the lights into the ViewBlock
-   (`view_block.py`), the uniform block that the 3D shaders share. They choose defines, so an unused feature
-   costs nothing, and list the volumes that the cascades and the lamps take in.
+3. `passes/lighting.py`, `sky.py`, `probes.py`, `lamps.py` and `shadows.py` write the lights into the
+   ViewBlock (`view_block.py`), the uniform block that the 3D shaders share. They choose defines, so an
+   unused feature costs nothing, and list the volumes that the cascades and the lamps take in.
 4. `sources/gathering.py` asks each source what to draw, for the camera and for all those volumes at once.
    They cull, and pack what is left into rows of instance data (`instances.py`), grouped into draws.
    If the camera has a Cutaway, `passes/cutaway.py` then marks the instances that it spares.

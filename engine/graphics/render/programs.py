@@ -37,6 +37,7 @@ _SAMPLERS = (
     "panorama",
     "occlusion_picture",
     "scene_depth",
+    "probe_list",
 )
 UNITS = {name: unit for unit, name in enumerate(_SAMPLERS)}
 """The texture unit of each of the engine's samplers. It is the same in every shader."""

@@ -44,6 +44,7 @@ from engine.maths.vec import Array
 CAMERA_PASSES: Sequence[Callable[[CameraPass], None]] = (
     lighting.set_suns_and_air,
     sky.set_sky_light,
+    lighting.set_probes,
     lamps.set_lamps,
     shadows.fit_cascades,
     surfaces.gather,  # for the camera, the cascades and the lamps at once

@@ -48,11 +48,11 @@ def cube_panorama(faces: Array) -> Array:
 def prefiltered(panorama: Array) -> list[Array]:
     """A panorama's mipmaps. Each is half the size of the last, and blurred for a rougher surface."""
     width = 1 if panorama.shape[1] == 1 else 2 * HEIGHT
-    sharp = _resized(panorama, HEIGHT, width)
+    sharp = resized(panorama, HEIGHT, width)
     levels = [sharp]
     for level in range(1, LEVELS):
         blurred = _blurred(sharp, _blur_weights(level))
-        levels.append(_resized(blurred.clip(0), HEIGHT >> level, max(width >> level, 1)))
+        levels.append(resized(blurred.clip(0), HEIGHT >> level, max(width >> level, 1)))
     return levels
 
 
@@ -60,7 +60,7 @@ def _blurred(panorama: Array, weights: Array) -> Array:
     """The blur is the same at every longitude, so along a row it is a product of Fourier series."""
     height = weights.shape[1]
     width = 1 if panorama.shape[1] == 1 else 2 * height
-    series = np.fft.rfft(_resized(panorama, height, width), axis=1).swapaxes(0, 1)  # by frequency, then row
+    series = np.fft.rfft(resized(panorama, height, width), axis=1).swapaxes(0, 1)  # by frequency, then row
     weights = weights[: len(series)]
     blurred_series = (weights @ series.real + 1j * (weights @ series.imag)).swapaxes(0, 1)
     blurred: Array = np.fft.irfft(blurred_series, width, axis=1) if width > 1 else blurred_series.real
@@ -100,7 +100,7 @@ def _directions(height: int, width: int) -> Array:
     return np.stack(np.broadcast_arrays(x, y, z), axis=2)
 
 
-def _resized(panorama: Array, height: int, width: int) -> Array:
+def resized(panorama: Array, height: int, width: int) -> Array:
     """When it shrinks, each new texel is the mean of those that it covers."""
     from PIL import Image
 

@@ -82,6 +82,10 @@ LAYOUT = np.dtype(
         ("cutaway_strength", "f4"),
         ("cutaway_center", "f4", 3),
         ("cutaway_radius", "f4"),
+        ("probe_origin", "f4", 3),
+        ("probes_per_metre", "f4"),
+        ("probe_daylight", "f4", 3),
+        ("probe_intensity", "f4"),
     ],
     align=True,
 )

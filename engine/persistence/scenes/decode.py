@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.assets.loading import MODEL, load_model, resolve_model, resolve_texture
 from engine.assets.model import ModelFile, ShowsModel
-from engine.assets.paths import locate
+from engine.assets.paths import PROBES_SUFFIX, locate
 from engine.assets.texture import Texture
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import Instance
@@ -211,7 +211,7 @@ class Decoder:
                 raise EngineError(f"expected an entity's name in quotes, not {raw!r}")
             return self.find_entity(raw)
         if kind is kinds.FILE:
-            return self._existing_file(raw)
+            return self._preload_probes(self._existing_file(raw))
         if kind is kinds.HOUR:
             return hour_within_day(raw)
         if kind is FIELD_VALUES:
@@ -249,6 +249,14 @@ class Decoder:
                 raise EngineError(f"there is no file {raw!r} in {self.folder}{suggest(path.name, siblings)}")
             self.assets.paths[self.folder, raw] = kinds.file_path(path)
         return self.assets.paths[self.folder, raw]
+
+    def _preload_probes(self, file: FilePath) -> FilePath:
+        """As `_preload`, if the file is one of baked light."""
+        if file.lower().endswith(PROBES_SUFFIX):
+            from engine.assets.probe_grid import load_grid
+
+            load_grid(file, check=True)
+        return file
 
     def _preload(self, value: object, *, is_image: bool = False) -> object:
         """Return the value. If it names an asset, read that now.

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PureWindowsPath
 
 from engine.assets.loading import SUFFIXES, files_of_model
-from engine.assets.paths import locate
+from engine.assets.paths import PROBES_SUFFIX, locate
 from engine.ecs.files import parse_toml
 from engine.ecs.reflect.kinds import relative_path
 from engine.errors import EngineError, EngineWarning
@@ -29,7 +29,7 @@ MEDIA_SUFFIXES = (
     *(".wav", ".ogg", ".mp3", ".flac", ".ttf", ".otf"),
 )
 """Those of models, shaders, pictures, sounds and fonts."""
-_ASSET_SUFFIXES = {*MEDIA_SUFFIXES, ".toml"}
+_ASSET_SUFFIXES = {*MEDIA_SUFFIXES, PROBES_SUFFIX, ".toml"}
 _SCENE_KEYS = {"entities", "resources", "background"}
 _KEYS_WITHOUT_PATHS = ("text", "parts", "parent")
 """Their strings are words or names."""

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from engine.ecs.world import World
 from engine.errors import EngineError, require
+from engine.graphics.components.probes import LightProbes
 from engine.tools.cli import options
 from engine.tools.cli.apps import SceneRequest, open_scene, samples
 
@@ -26,7 +28,19 @@ def check(scene: _Checked, plugin: options.Plugins = None) -> None:
         if language.shelf and language.shelf.folders:
             folders = language.shelf.folders
             _require_no_mistakes(folders, folders[0].parent, language.source)
+        _report_stale_light(scene, app.world)
         print(f"{scene}: no mistakes in {len(app.world)} entities")
+
+
+def _report_stale_light(scene: str, world: World) -> None:
+    all_probes = [probes for _, (probes,) in world.query(LightProbes)]
+    if not all_probes:
+        return
+    from engine.tools.baking.level import is_baked_from, level_of
+
+    if not is_baked_from(all_probes[0], level_of(world)):
+        state = "is out of date" if all_probes[0].file else "has not been made"
+        print(f"{scene}: the bake of its light {state}; run `ecliptic bake {scene}`")
 
 
 def _check_translations(path: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import typer
 
 from engine.errors import EngineError
+from engine.tools.cli.bake import bake
 from engine.tools.cli.build import build
 from engine.tools.cli.check import check
 from engine.tools.cli.doctor import doctor
@@ -29,7 +30,7 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (play, edit, run, render, list_samples, check, view, new, build, schema, doctor):
+for command in (play, edit, run, render, list_samples, check, bake, view, new, build, schema, doctor):
     name = "list" if command is list_samples else command.__name__
     commands.command(name)(command)
 

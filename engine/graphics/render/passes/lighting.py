@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, SingleRows
-from engine.ecs.base_world import column_table
+from engine.ecs.base_world import column_table, internals
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import members
 from engine.ecs.world import World
@@ -20,6 +20,7 @@ from engine.graphics.components.lights import (
     PointLight,
     SpotLight,
 )
+from engine.graphics.components.probes import LightProbes
 from engine.graphics.render.camera_pass import CameraPass
 from engine.graphics.render.light_colors import brightness, light_color, linear_color
 from engine.graphics.render.passes.sky import SkyColors, is_plain_color, sky_colors, sky_light_strength
@@ -93,6 +94,15 @@ def set_suns_and_air(camera_pass: CameraPass) -> None:
         from engine.graphics.render.passes.daylight import add_daylight
 
         add_daylight(camera_pass, daylight)
+
+
+def set_probes(camera_pass: CameraPass) -> None:
+    """Have baked light replace the ambient light, if the world has any."""
+    table = internals(camera_pass.world).store.tables.get(LightProbes)
+    if table is not None and table.count:
+        from engine.graphics.render.passes.probes import set_baked_light
+
+        set_baked_light(camera_pass)
 
 
 def keep_shaders(camera_pass: CameraPass) -> None:

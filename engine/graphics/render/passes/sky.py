@@ -74,6 +74,22 @@ def set_sky_light(camera_pass: CameraPass) -> None:
         camera_pass.block.values["sky_light"] = strength
 
 
+def set_undrawn_sky_light(camera_pass: CameraPass, shape: tuple[int, int]) -> Array:
+    """As `set_sky_light`, with no GPU. Returns the light as a panorama with so many rows and columns."""
+    from engine.graphics.render.sky_light import resized
+
+    background = camera_pass.environment.background
+    strength = sky_light_strength(camera_pass.environment)
+    if strength <= 0 or camera_pass.daylight:
+        return np.zeros((*shape, 3))
+    light: Array = resized(_as_panorama(background), *shape).astype(float)
+    if isinstance(background, Panorama):
+        light = np.roll(light, -round(background.yaw / (2 * np.pi) * shape[1]), axis=1)
+        strength *= background.intensity
+    camera_pass.block.values["sky_light"] = strength
+    return light * strength
+
+
 def _bind_light_map(camera_pass: CameraPass, contents_key: Hashable) -> None:
     from engine.graphics.render.sky_light import LEVELS, prefiltered
 

@@ -140,13 +140,13 @@ class DrawList:
         repeats[:, :, :3] = np.einsum("nkj,pij->npki", originals[:, MATRIX].reshape(-1, 3, 4), copies)
         repeats[:, :, 3] = originals[:, None, TINT]
         if copy_sections is not None:
-            repeats[self._are_hidden(run, copy_sections), :3] = 0  # A copy with no size draws nothing.
+            repeats[self.are_hidden(run, copy_sections), :3] = 0  # A copy with no size draws nothing.
         self.rows[new_run] = self.rows[run].repeat(len(copies))
         if key.defines:
             self.extra[new_run] = self.extra[run].repeat(len(copies), axis=0)
         return Draw(key, new_run.start, count * len(copies), volume)
 
-    def _are_hidden(self, run: slice, sections: Array) -> Array:
+    def are_hidden(self, run: slice, sections: Array) -> Array:
         """For each instance of a run, and each of some sections, whether it hides that."""
         texels = self.extra[run, HIDDEN_TEXEL, None].astype(np.int64)
         numbers, bits = np.divmod(sections, BITS_PER_NUMBER)

@@ -1,0 +1,74 @@
+// Baked light, from the eight probes around a point. engine/assets/probe_grid.py describes a probe's record.
+// Each probe lights only a convex piece of empty space around it, so its light passes through no wall.
+uniform highp usampler2D probe_list;
+
+struct BakedLight {
+    vec3 light;      // on a matte surface
+    float openness;  // from 0 indoors to 1 under an open sky
+    float share;     // 1 in the grid, which falls to 0 over one cell outside it
+};
+
+uvec4 probe_texel(int index) {
+    return texelFetch(probe_list, ivec2(index & 2047, index >> 11), 0);
+}
+
+// The bytes of a word, lowest first.
+vec4 bytes_of(uint word) {
+    return vec4(ivec4((uvec4(word) >> uvec4(0u, 8u, 16u, 24u)) & 255u));
+}
+
+// The light on one face of a probe, as a share of its peak, and how much of that is daylight.
+vec4 probe_face(uint word) {
+    vec4 bytes = bytes_of(word);
+    return bytes * vec4(bytes.rgb, 255.0);
+}
+
+// `position` is relative to the camera. `face_normal` is the surface's own, and `normal` has its normal map.
+BakedLight baked_light(vec3 position, vec3 face_normal, vec3 normal, vec3 to_eye) {
+    // The point is lifted into the space that the probes light. It goes mostly toward the eye, since no wall is
+    // that way. At an antialiased edge, a pixel's middle may be behind a wall, so it goes a pixel farther.
+    vec3 place = (position - probe_origin) * probes_per_metre;
+    place += 0.05 * face_normal + (0.12 + min(length(fwidth(place)), 0.4)) * to_eye;
+    vec3 last = vec3(PROBES - 1);
+    vec3 beyond = max(max(-place, place - last), 0.0);
+    place = clamp(place, vec3(0.001), last - 0.001);
+    ivec3 cell = ivec3(place);
+    vec3 in_cell = place - vec3(cell);
+    int first = (cell.z * PROBES.y + cell.y) * PROBES.x + cell.x;
+
+    vec3 face_shares = normal * normal;
+    vec4 light = vec4(0.0);
+    float openness = 0.0;
+    float total = 0.0;
+    for (int i = 0; i < 8; i++) {
+        ivec3 corner = ivec3(i & 1, (i >> 1) & 1, i >> 2);
+        int texel = 3 * (first + (corner.z * PROBES.y + corner.y) * PROBES.x + corner.x);
+        uvec4 a = probe_texel(texel);      // four planes
+        uvec4 b = probe_texel(texel + 1);  // the fifth, and the faces +X, +Y and +Z
+        uvec4 c = probe_texel(texel + 2);  // the other faces, and a word that has the peak and the openness
+
+        vec3 offset = in_cell - vec3(corner);
+        vec4 point = vec4(-offset / 127.0, 1.0 / 64.0);
+        float margin = min(dot(bytes_of(a.x), point), dot(bytes_of(a.y), point));
+        margin = min(margin, min(dot(bytes_of(a.z), point), dot(bytes_of(a.w), point)));
+        margin = min(margin, dot(bytes_of(b.x), point)) - dot(vec4(128.0), point);
+
+        // A point that is in no probe's space takes its light from the one whose space is nearest.
+        float reach = smoothstep(0.0, 0.4, margin) + exp2(clamp(40.0 * margin, -60.0, 0.0) - 16.0);
+        vec3 nearness = max(1.0 - abs(offset), 0.001);
+        float weight = reach * nearness.x * nearness.y * nearness.z;
+
+        vec4 faces = face_shares.x * probe_face(normal.x > 0.0 ? b.y : c.x)
+            + face_shares.y * probe_face(normal.y > 0.0 ? b.z : c.y)
+            + face_shares.z * probe_face(normal.z > 0.0 ? b.w : c.z);
+        float peak = uintBitsToFloat(c.w);  // its lowest byte is the openness
+        light += weight * peak * vec4(faces.rgb, faces.g * faces.a);
+        openness += weight * float(int(c.w & 255u));
+        total += weight;
+    }
+
+    light /= total;
+    float daylight_share = light.a / max(light.g * (255.0 * 255.0), 1e-20);
+    vec3 baked = light.rgb * (probe_intensity / (255.0 * 255.0)) * mix(vec3(1.0), probe_daylight, daylight_share);
+    return BakedLight(baked, openness / (255.0 * total), max(1.0 - length(beyond), 0.0));
+}
