@@ -121,6 +121,7 @@ if TYPE_CHECKING:
     )
     from engine.features.ragdoll import Ragdoll, RagdollLimb
     from engine.features.terrain import Scatter, Terrain, TerrainPaint, scatter_matrices, terrain_height
+    from engine.features.tiles import TilePiece, Tiles
     from engine.features.tween import skip_tweens, tween
     from engine.features.ui import (
         Area,
@@ -266,6 +267,8 @@ __all__ = [
     "Texture",
     "Theme",
     "ThirdPerson",
+    "TilePiece",
+    "Tiles",
     "Trail",
     "Transform",
     "Transient",

@@ -75,7 +75,13 @@ from engine.ecs.spatial.bodies import (
 )
 from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.spatial.layers import LAYERS, Layer, Layers, layer_set
-from engine.ecs.spatial.queries import all_clearings, all_heightfields, clear_distance, scenery_triangles
+from engine.ecs.spatial.queries import (
+    all_clearings,
+    all_heightfields,
+    all_shells,
+    clear_distance,
+    scenery_triangles,
+)
 from engine.ecs.spatial.roles import components_in_role, declare_role, have_role
 from engine.ecs.spatial.solids import (
     FAR,
@@ -83,6 +89,7 @@ from engine.ecs.spatial.solids import (
     QueryFilter,
     QueryShape,
     Ray,
+    Shell,
     Solids,
     StillShapes,
     Triangles,
@@ -93,6 +100,7 @@ from engine.ecs.storage.arrays import Layout
 from engine.errors import require, require_choice, suggest
 from engine.graphics.canvas import Box, Canvas, Fonts, Rgba, anchored
 from engine.graphics.canvas_layers import new_canvas, set_hud_font, show_canvas, veil_picture
+from engine.graphics.components.batches import EntityBatches, ModelBatch, add_batches
 from engine.graphics.components.deformers import add_deformer
 from engine.graphics.components.hud import ALIGNS, ANCHORS, Align, Anchor
 from engine.graphics.components.mesh import outline_of
@@ -129,11 +137,13 @@ __all__ = [
     "Cylinders",
     "Easing",
     "Effects",
+    "EntityBatches",
     "FieldValues",
     "Fonts",
     "ForkGuard",
     "Heightfield",
     "Image",
+    "ModelBatch",
     "Interceptor",
     "Kind",
     "Layer",
@@ -154,6 +164,7 @@ __all__ = [
     "Ray",
     "Rgba",
     "Scale",
+    "Shell",
     "Skin",
     "SkinnedMesh",
     "SkinnedPart",
@@ -164,6 +175,7 @@ __all__ = [
     "TextureArray",
     "Timing",
     "Triangles",
+    "add_batches",
     "add_bodies",
     "add_deformer",
     "add_draws",
@@ -172,6 +184,7 @@ __all__ = [
     "add_state",
     "all_clearings",
     "all_heightfields",
+    "all_shells",
     "anchored",
     "are_simulated",
     "ask_to_walk",

@@ -28,6 +28,7 @@ SECTIONS = {
         "Physics": "features.physics",
         "Rays and overlaps": "ecs.spatial graphics.picking",
         "Terrain": "features.terrain",
+        "Tiles": "features.tiles",
         "Navigation": "features.navigation",
         "Animation": "features.animation",
         "Ragdolls": "features.ragdoll",

@@ -39,6 +39,7 @@ STANDARD_PLUGINS = (
     ),
     # Only a Collider makes a Terrain solid.
     _feature("terrain", "Scatter Terrain TerrainPaint scatter_matrices terrain_height", needs=("physics",)),
+    _feature("tiles", "TilePiece Tiles"),
     _feature(
         "physics",
         """

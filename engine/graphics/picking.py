@@ -20,10 +20,12 @@ from engine.ecs.spatial.queries import first_seen
 from engine.ecs.spatial.solids import Hit
 from engine.ecs.tables import members
 from engine.ecs.world import World
+from engine.graphics.components.batches import ModelBatch, boxes_of, shown_batches
 from engine.graphics.components.camera import Camera, shown_cameras
 from engine.graphics.components.mesh import Mesh, deformed_groups, shown_pieces
 from engine.graphics.view import View, camera_view
 from engine.maths import affine, linear, vec
+from engine.maths.affine import Affine
 from engine.maths.vec import V3, Array, Vector
 
 _BOX_MARGIN = 1e-9
@@ -35,7 +37,7 @@ def pick(
 ) -> Hit | None:
     """The nearest collider at a pixel, by default the pointer's; with `meshes`, the nearest visible Mesh.
 
-    It looks through `camera`, or else through the one that draws that pixel.
+    A Tiles counts as a Mesh. It looks through `camera`, or else through the one that draws that pixel.
     """
     if pixel is None:
         pixel = world.resource(Input).mouse_position
@@ -70,11 +72,41 @@ def _view_at(world: World, x: float, y: float) -> View:
 def pick_mesh(
     world: World, origin: Array, direction: Array, layers: Sequence[int] | None = None
 ) -> Hit | None:
-    """The nearest visible Mesh along a ray, among those on `layers` if that is given.
+    """The nearest visible Mesh or batch along a ray, among those on `layers` if that is given."""
+    hits = [_pick_entity_mesh(world, origin, direction, layers)] if world.count(Mesh) else []
+    for shown in shown_batches(world):
+        if layers is None or shown.layer in layers:
+            hits += [_pick_copy(world, shown.entity, batch, origin, direction) for batch in shown.batches]
+    return min(filter(None, hits), key=lambda hit: hit.distance, default=None)
 
-    The triangles of each are tested in the order in which the ray enters their bounding boxes, until no box
-    can hold a nearer hit.
-    """
+
+def _pick_copy(
+    world: World, entity: int, batch: ModelBatch, origin: Array, direction: Array
+) -> Hit | None:
+    to_world = world.world_matrix(entity)
+    boxes = boxes_of(batch).copies
+    box_distances = np.empty(len(boxes))
+    _enter_copies(boxes, affine.of(to_world), vec.of(origin), vec.of(direction), box_distances)
+    candidates = np.flatnonzero(np.isfinite(box_distances))
+    nearest_hit = None
+    nearest_distance = math.inf
+    for i in candidates[box_distances[candidates].argsort(kind="stable")]:
+        if nearest_distance <= box_distances[i]:
+            break
+        matrix = linear.matmul(affine.to_matrix(affine.load(batch.matrices, i)), to_world)
+        for geometry, _ in batch.model.parts:
+            from_origin = linear.matmul(geometry.positions, matrix[:3, :3]) + (matrix[3, :3] - origin)
+            distance, normal = _nearest_triangle(from_origin[geometry.indices], direction)
+            if distance < nearest_distance:
+                nearest_hit = Hit(entity, origin + direction * distance, normal, distance)
+                nearest_distance = distance
+    return nearest_hit
+
+
+def _pick_entity_mesh(
+    world: World, origin: Array, direction: Array, layers: Sequence[int] | None
+) -> Hit | None:
+    """Meshes are tested in the order in which the ray enters their boxes, until none can be nearer."""
     meshes, entities, rows, slots = members(world, Mesh)
     is_shown = meshes["visible"][slots]
     if layers is not None:
@@ -156,12 +188,24 @@ def _enter_boxes(
         to_world = world_affine(poses, row)
         local_origin = affine.inverse_transform_point(to_world, origin)
         local_direction = affine.inverse_transform_vector(to_world, direction)
-        box = box_indices[i]
-        enter = 0.0
-        leave = math.inf
-        for axis in range(3):
-            at_low_side = (boxes[box, axis] - _BOX_MARGIN - local_origin[axis]) / local_direction[axis]
-            at_high_side = (boxes[box, 3 + axis] + _BOX_MARGIN - local_origin[axis]) / local_direction[axis]
-            enter = max(enter, min(at_low_side, at_high_side))
-            leave = min(leave, max(at_low_side, at_high_side))
-        out[i] = enter if enter <= leave else math.inf
+        out[i] = _distance_to_box(boxes, box_indices[i], local_origin, local_direction)
+
+
+@kernel
+def _enter_copies(boxes: FloatRows, to_world: Affine, origin: V3, direction: V3, out: Floats) -> None:
+    """The same, for boxes that are all in one entity's space."""
+    local_origin = affine.inverse_transform_point(to_world, origin)
+    local_direction = affine.inverse_transform_vector(to_world, direction)
+    for box in range(len(boxes)):
+        out[box] = _distance_to_box(boxes, box, local_origin, local_direction)
+
+
+def _distance_to_box(boxes: Array, box: int, origin: V3, direction: V3) -> float:
+    enter = 0.0
+    leave = math.inf
+    for axis in range(3):
+        at_low_side = (boxes[box, axis] - _BOX_MARGIN - origin[axis]) / direction[axis]
+        at_high_side = (boxes[box, 3 + axis] + _BOX_MARGIN - origin[axis]) / direction[axis]
+        enter = max(enter, min(at_low_side, at_high_side))
+        leave = min(leave, max(at_low_side, at_high_side))
+    return enter if enter <= leave else math.inf

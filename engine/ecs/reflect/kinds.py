@@ -45,6 +45,8 @@ class Kind:
     """Whether a scene file gives it as the type that it annotates, and not as bare numbers."""
     written: Callable[[FieldValue], FieldValue] | None = None
     """It turns a checked value back into what a scene file holds, where the two differ."""
+    check_item: Check | None = None
+    """For a list, it checks one item as a scene file has it, so that a mistake names that item's line."""
 
 
 def _number(value: FieldValue) -> float:

@@ -14,7 +14,17 @@ from engine.ecs.hierarchy.placement import family_of
 from engine.ecs.reflect.kinds import SCALE, Quat, Scale
 from engine.ecs.spatial.heightfield import Heightfield
 from engine.ecs.spatial.layers import layer_set
-from engine.ecs.spatial.solids import FAR, Clearing, Hit, QueryFilter, QueryShape, Ray, Triangles, solids_of
+from engine.ecs.spatial.solids import (
+    FAR,
+    Clearing,
+    Hit,
+    QueryFilter,
+    QueryShape,
+    Ray,
+    Shell,
+    Triangles,
+    solids_of,
+)
 from engine.ecs.world import World
 from engine.errors import require
 from engine.maths import quat, vec
@@ -224,6 +234,14 @@ def all_heightfields(world: World) -> dict[int, Heightfield]:
 def all_clearings(world: World) -> list[Clearing]:
     """Every plugin's clearings. Each is the same object until it changes."""
     return [clearing for solids in solids_of(world) for clearing in solids.clearings(world)]
+
+
+def all_shells(world: World) -> dict[int, Shell]:
+    """Every plugin's shells, by entity. Each is the same object until that shape changes."""
+    shells: dict[int, Shell] = {}
+    for solids in solids_of(world):
+        shells.update(solids.shells(world))
+    return shells
 
 
 def _ray(origin: Vector, direction: Vector, distance: float) -> Ray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -88,6 +89,19 @@ class Triangles:
     """The earth under a heightfield."""
 
 
+class Shell:
+    """The surface that a plugin gives to an entity's Collider. Derive from it. It must never change."""
+
+    def make_triangles(self) -> Triangles:
+        """In the entity's own space. It is called at most once, and only if there is a Collider."""
+        raise NotImplementedError
+
+    @cached_property
+    def triangles(self) -> Triangles:
+        """What `make_triangles` gave. There may be none."""
+        return self.make_triangles()
+
+
 @dataclass(frozen=True, eq=False)
 class StillShapes:
     """Solids that stand still, for Scenery. Each is one of a few shapes, with a matrix that places it."""
@@ -172,6 +186,10 @@ class Solids:
     def clearings(self, world: World) -> Sequence[Clearing]:
         """The ground that the plugin keeps clear. Give the same objects until they change."""
         return ()
+
+    def shells(self, world: World) -> Mapping[int, Shell]:
+        """The surfaces that the plugin gives to colliders, by entity. Each is the same until it changes."""
+        return {}
 
 
 class _AllSolids(RankedList[Solids]):

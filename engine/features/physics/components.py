@@ -29,7 +29,7 @@ class Collider(Spatial, ColumnComponent):
 
     shape: Literal["fit", "box", "sphere", "capsule", "hull", "mesh", "cylinder", "cone"] = "fit"
     """A "box", "sphere", "capsule", "cylinder" or "cone" fills a box of `size`. A "hull" or a "mesh" wraps
-    the model. "fit" picks whichever suits the model, or the entity's Terrain."""
+    the model. "fit" picks whichever suits the model, or the entity's Terrain or Tiles."""
     size: Scale = 1.0
     """The shape's width, height and depth, or a factor on the model's. It takes one number or three."""
     center: Vec3 = (0.0, 0.0, 0.0)

@@ -27,6 +27,11 @@ def shape_that_fits(model: ModelSource | None, *, is_dynamic: bool) -> tuple[str
     return _PRIMITIVE_SHAPES.get(model or "cube", (wrapping, (1, 1, 1)))
 
 
+def takes_shell(shape: str, model: ModelSource | None) -> bool:
+    """Whether a Collider with these fields has the surface that a plugin gives its entity."""
+    return shape in ("fit", "mesh") and not model
+
+
 def has_round_ends(x_scale: float, y_scale: float) -> bool:
     """Whether a capsule model of this scale is fitted with a true capsule. A kernel may call it."""
     least, most = _ROUND_CAPSULE_STRETCH

@@ -1,6 +1,7 @@
 """Giving the colliders that stand still to Scenery. It works from the components, and never calls Rapier."""
 
 from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,10 +24,27 @@ from engine.kernels import (
     table_of,
     vec,
 )
-from engine.plugin import ModelSource, StillShapes, Triangles, all_heightfields, describe, resolve_model
+from engine.plugin import (
+    ModelSource,
+    Shell,
+    StillShapes,
+    Triangles,
+    all_heightfields,
+    all_shells,
+    describe,
+    resolve_model,
+)
 
 from .components import Collider, RigidBody
-from .fitting import PLANE_DEPTH, THINNEST, geometry_to_wrap, has_round_ends, shape_that_fits, unflattened
+from .fitting import (
+    PLANE_DEPTH,
+    THINNEST,
+    geometry_to_wrap,
+    has_round_ends,
+    shape_that_fits,
+    takes_shell,
+    unflattened,
+)
 from .hull import hull_triangles
 from .still_edits import NO_MESH, ColliderCopies, empty_copies, flag_changes, still_columns
 
@@ -36,6 +54,7 @@ _PRIMITIVES = ("box", "sphere", "capsule", "stretched capsule", "cylinder", "con
 """These come first among the shapes."""
 _STRETCHED_CAPSULE = _PRIMITIVES.index("stretched capsule")
 _NO_SHAPE = -1
+_hollow_twins: WeakKeyDictionary[Triangles, Triangles] = WeakKeyDictionary()
 
 
 class _FitRule(NamedTuple):
@@ -68,6 +87,8 @@ class StillColliders:
         self._answer: StillShapes | None = None
         self._copies = empty_copies(count)
         self._terrain_slots: list[int] = []
+        self._shells: dict[int, Shell] = {}
+        """By slot."""
         self._fits: dict[_Key, _KeptFit] = {}
         self._file_models: dict[ModelSource, Model] = {}
         self._meshes: list[Triangles] = []
@@ -81,6 +102,7 @@ class StillColliders:
         if not table.end <= len(self._indices) <= most_slots or self._has_stale_fits(world, table):
             self._start_afresh(min(table.end + table.end // 4, most_slots))
         self._note_terrains(world, table)
+        self._note_shells(world, table)
         fixed_kind = table_of(world, RigidBody).pools["kind"].find("fixed")
         if any(in_parallel(flag_changes, 0, len(self._indices), columns, fixed_kind, self._copies)):
             self._take_changes(world, table)
@@ -109,11 +131,41 @@ class StillColliders:
             self._copies.is_terrain[slots] = True
             self._terrain_slots = slots
 
+    def _note_shells(self, world: World, table: Table) -> None:
+        shells = {}
+        for entity, shell in all_shells(world).items():
+            if world.has(entity, Collider):
+                collider = world.get(entity, Collider)
+                if takes_shell(collider.shape, collider.model):
+                    shells[table.slot_of.item(row_of(world, entity))] = shell
+        for slot, _ in shells.items() ^ self._shells.items():
+            self._copies.is_changed[slot] = True
+        self._shells = shells
+
+    def _place_shell(self, slot: int) -> None:
+        """It is hollow to Scenery, which would take one that has only INSIDE behind it for convex."""
+        surface = self._shells[slot].triangles
+        if surface not in _hollow_twins:
+            is_open = np.full(len(surface.indices), Triangles.OPEN, np.uint8)
+            _hollow_twins[surface] = Triangles(surface.points, surface.indices, is_open)
+        rule = _FitRule(self._index_of(_hollow_twins[surface]), (1.0, 1.0, 1.0), False, False)
+        _place(np.array([slot], np.int64), self._copies, rule, self._indices, self._matrices)
+
+    def _index_of(self, mesh: Triangles) -> int:
+        if mesh not in self._meshes:
+            self._meshes.append(mesh)
+        return len(_PRIMITIVES) + self._meshes.index(mesh)
+
     def _take_changes(self, world: World, table: Table) -> None:
         copies = self._copies
         (changed,) = copies.is_changed.nonzero()
         self._indices[changed] = _NO_SHAPE
-        for key, slots in _grouped_by_key(copies, changed[copies.is_still[changed]]):
+        still = changed[copies.is_still[changed]]
+        for slot in self._shells:
+            if slot in still:
+                self._place_shell(slot)
+                still = still[still != slot]
+        for key, slots in _grouped_by_key(copies, still):
             if key not in self._fits:
                 try:
                     self._fits[key] = self._new_fit(*_values_of(world, key))
@@ -144,10 +196,7 @@ class StillColliders:
         if kind in _PRIMITIVES:
             index = _PRIMITIVES.index(kind)
         else:
-            mesh = _triangles_of(kind, source)
-            if mesh not in self._meshes:
-                self._meshes.append(mesh)
-            index = len(_PRIMITIVES) + self._meshes.index(mesh)
+            index = self._index_of(_triangles_of(kind, source))
             if source and not isinstance(source, Geometry | Model):
                 file_model = resolve_model(source)
         rule = _FitRule(index, vec.of(model_size), is_plane, shape == "fit" and kind == "capsule")

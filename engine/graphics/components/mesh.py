@@ -20,6 +20,7 @@ from engine.ecs.reflect.kinds import INTEGER, NUMBER, Angle, Color, Kind, Vec2, 
 from engine.ecs.tables import Members, members, row_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
+from engine.graphics.components.batches import bounds_of, shown_batches
 from engine.graphics.components.deformers import Deformer, DeformerList, pose_arrays
 from engine.maths import linear
 from engine.maths.vec import Array
@@ -276,9 +277,13 @@ def world_bounds(world: World, entity: int) -> Array:
     """
     outlines = []
     origin = world.world_matrix(entity)[3, :3]
-    for member in family_of(world, entity):
-        if world.has(member, Mesh):
-            matrix = world.world_matrix(member)
-            outlines.append(linear.matmul(outline_of(world, member), matrix[:3, :3]) + matrix[3, :3])
+    family = family_of(world, entity)
+    own_outlines = [(member, outline_of(world, member)) for member in family if world.has(member, Mesh)]
+    for shown in shown_batches(world):
+        if shown.entity in family:
+            own_outlines += [(shown.entity, box_corners(bounds_of(batch))) for batch in shown.batches]
+    for member, outline in own_outlines:
+        matrix = world.world_matrix(member)
+        outlines.append(linear.matmul(outline, matrix[:3, :3]) + matrix[3, :3])
     points = np.vstack(outlines or [origin])
     return np.array([points.min(axis=0), points.max(axis=0)])

@@ -24,7 +24,7 @@ from engine.ecs.reflect.shapes import Shape, is_record
 from engine.errors import EngineError, require, suggest
 from engine.persistence.scenes.phrase_tables import is_phrase_table, phrase_of_table
 from engine.persistence.scenes.report import FieldMistake, FieldMistakes
-from engine.persistence.scenes.toml import TomlTable, TomlValue, item_key, match_choice
+from engine.persistence.scenes.toml import TomlTable, TomlValue, item_key, key_in, match_choice
 
 _DEGREES = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?:deg|°)\s*", re.IGNORECASE)
 _ROTATION_KEYS = ("yaw", "pitch", "roll", "axis", "angle")
@@ -84,8 +84,21 @@ class Decoder:
     assets: CheckedAssets = field(default_factory=CheckedAssets)
 
     def arguments(self, cls: type, table: TomlValue) -> dict[str, object]:
-        """The arguments that a table gives a class. Raises all its mistakes at once."""
-        return self._values(cls, _field_shapes(cls), table)
+        """The arguments that a table gives a class. Raises all its mistakes at once.
+
+        A class's `__item_checks__(arguments)` may give, by field, a check for each item of a list.
+        """
+        values = self._values(cls, _field_shapes(cls), table)
+        item_checks = getattr(cls, "__item_checks__", None)
+        if item_checks and isinstance(table, dict):
+            for name, check in item_checks(values).items():
+                key = key_in(table, name)
+                items = table[key]
+                try:
+                    _checked_items(check, items if isinstance(items, list) else [])
+                except EngineError as error:
+                    raise FieldMistakes(_mistakes_under(key, error)) from None
+        return values
 
     def _values(self, cls: type, shapes: Mapping[str, Shape], table: TomlValue) -> dict[str, object]:
         if not isinstance(table, dict):
@@ -225,6 +238,8 @@ class Decoder:
             return kind.check(raw)
         if kind.name == "uniforms" and isinstance(raw, dict):
             return kind.check({name: self._uniform(item) for name, item in raw.items()})
+        if kind.check_item and isinstance(raw, list):
+            return kind.check(_checked_items(kind.check_item, raw))
         if kind.structured:
             return kind.check(self.value(shape.parts[0], raw))
         if kind is kinds.COLOR and isinstance(raw, str):
@@ -269,6 +284,19 @@ class Decoder:
             else:
                 self.assets.contents[value] = load_model(value)
         return value
+
+
+def _checked_items(check: kinds.Check, items: list[TomlValue]) -> list[object]:
+    values = []
+    mistakes: list[FieldMistake] = []
+    for index, raw in enumerate(items):
+        try:
+            values.append(check(raw))
+        except EngineError as error:
+            mistakes += _mistakes_under(item_key(index), error)
+    if mistakes:
+        raise FieldMistakes(mistakes)
+    return values
 
 
 def _mistakes_under(key: str, error: EngineError) -> list[FieldMistake]:

@@ -1,17 +1,19 @@
 """Making the edits that lie between two plans of a scene, wherever play has not had its own way.
 
-The engine's components take part through three optional members:
+The engine's components take part through these optional members:
 
 | member | for |
 | --- | --- |
 | `__settled_fields__(placed, pose)` | fields that have changed by themselves, which `played` passes over |
 | `__follow_pose__(pose, fields)` | a component that keeps its own copy of its entity's pose |
+| `__merged_fields__(loaded, edited)` | new values for fields that can take both play's edits and the file's |
 | `__anchored__` | a component that takes hold of other entities as they stand when it is added |
 """
 
 import copy
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from types import SimpleNamespace
 
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent, stored_value
@@ -191,6 +193,11 @@ class EntityPatch:
                 continue
             if cls in played.loaded and cls in played.live:
                 names = differing_fields(played.loaded[cls], component) - played.changed_fields(cls)
+                if hasattr(cls, "__merged_fields__"):
+                    live: Instance = played.live[cls]
+                    merged = live.__merged_fields__(played.loaded[cls], component)
+                    wanted[cls] = _with_fields(copy.copy(component), SimpleNamespace(**merged), merged)
+                    names |= merged.keys()
                 edits[cls] = {name for name in names if f"{cls.__name__}.{name}" not in from_code}
             elif cls not in played.loaded and cls not in played.live and cls not in old_classes:
                 gained.append(component)

@@ -23,6 +23,7 @@ from engine.persistence.scenes.toml import (
     TomlTable,
     TomlValue,
     common_ends,
+    has_a_line_for_each_row,
     inline_table,
     same_value,
     table_or_empty,
@@ -130,7 +131,9 @@ class _Rewriter:
         self, statement: Statement, value: TextRange, old: TomlValue | None, new: TomlValue
     ) -> None:
         """A comment inside the value that finds no place in the new one moves above the statement."""
-        new_text = _updated_text(self._text, value, old, new)
+        new_text = _updated_text(self._text, value, old, new, statement.path[-1])
+        if self._newline != "\n":
+            new_text = _LINE_END.sub(self._newline, new_text)
         surviving = set(comments_in(new_text))
         old_comments = comments_in(self._text[value.start : value.end])
         displaced = [comment for comment in old_comments if comment not in surviving]
@@ -199,10 +202,12 @@ def _gap_after(text: str) -> str:
     return "\n" * max(0, 2 - len(_LINE_END.findall(trailing_space)))
 
 
-def _updated_text(text: str, value: TextRange, old: TomlValue | None, new: TomlValue) -> str:
+def _updated_text(text: str, value: TextRange, old: TomlValue | None, new: TomlValue, key: str) -> str:
     """The text for a value that may have changed. Whatever parts of it haven't stay as they were typed."""
     if same_value(old, new):
         return text[value.start : value.end]
+    if isinstance(new, list) and has_a_line_for_each_row(new, key):
+        return _updated_rows(text, value, old, new)
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         edits = []
         for item, old_item, new_item in zip(inline_items(text, value), old, new, strict=True):
@@ -212,7 +217,22 @@ def _updated_text(text: str, value: TextRange, old: TomlValue | None, new: TomlV
         return _resized_list(text, value, old, new)
     if isinstance(old, dict) and isinstance(new, dict) and old and new:
         return _updated_inline_table(text, value, old, new)
-    return toml_value(new)
+    return toml_value(new, key)
+
+
+def _updated_rows(text: str, value: TextRange, old: TomlValue | None, new: list[TomlValue]) -> str:
+    """A line for each row. One that was there already keeps its spelling, and the comment beside it."""
+    lines = {}
+    indent = "  "
+    if isinstance(old, list) and old:
+        items = list(inline_items(text, value))
+        if typed_indent := _LAST_INDENT.search(text, value.start, items[0].start):
+            indent = typed_indent[0].lstrip("\r\n")
+        for item, row in zip(items, old, strict=True):
+            line_end = _END_OF_ITEMS_LINE.match(text, item.value.end, value.end)
+            lines[repr(row)] = text[item.start : item.value.end] + (line_end[0] if line_end else ",")
+    rows = [lines.get(repr(row)) or f"{toml_value(row)}," for row in new]
+    return "[\n" + "".join(f"{indent}{row}\n" for row in rows) + "]"
 
 
 def _resized_list(text: str, value: TextRange, old: list[TomlValue], new: list[TomlValue]) -> str:
@@ -239,7 +259,8 @@ def _resized_list(text: str, value: TextRange, old: list[TomlValue], new: list[T
 
 
 def _item_edit(text: str, item: InlineItem, old: TomlValue | None, new: TomlValue) -> _TextEdit:
-    return _TextEdit(item.value.start, item.value.end, _updated_text(text, item.value, old, new))
+    key = item.keys[-1] if item.keys else ""
+    return _TextEdit(item.value.start, item.value.end, _updated_text(text, item.value, old, new, key))
 
 
 def _updated_inline_table(text: str, table: TextRange, old: TomlTable, new: TomlTable) -> str:
@@ -267,7 +288,7 @@ def _missing_pairs(path: KeyPath, table: TomlTable, written: list[KeyPath]) -> I
         if is_partly_written:
             yield from _missing_pairs(inner, table_or_empty(value), written)
         elif inner not in written:
-            yield f"{_dotted(inner)} = {toml_value(value)}"
+            yield f"{_dotted(inner)} = {toml_value(value, key)}"
 
 
 def _lines(path: KeyPath, header_length: int, table: TomlTable) -> str:
@@ -278,7 +299,7 @@ def _lines(path: KeyPath, header_length: int, table: TomlTable) -> str:
         if _is_spread_over_lines(inner) and isinstance(value, dict) and value:
             lines.append(_lines(inner, header_length, value))
         else:
-            lines.append(f"{_dotted(inner[header_length:])} = {toml_value(value)}\n")
+            lines.append(f"{_dotted(inner[header_length:])} = {toml_value(value, key)}\n")
     return "".join(lines)
 
 

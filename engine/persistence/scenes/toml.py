@@ -84,10 +84,17 @@ def toml_key(key: str) -> str:
     return key if _BARE_KEY.fullmatch(key) else toml_value(key)
 
 
-def toml_value(value: TomlValue) -> str:
-    """A value's text, on one line. tomlkit takes a hundred times as long over a large scene."""
+def has_a_line_for_each_row(value: TomlValue, key: str) -> bool:
+    """A grid's `cells` are written so. An edit to a few of them is then a small diff."""
+    return key.lower() == "cells" and isinstance(value, list) and bool(value) and isinstance(value[0], list)
+
+
+def toml_value(value: TomlValue, key: str = "") -> str:
+    """The text of a key's value. tomlkit takes a hundred times as long over a large scene."""
+    if isinstance(value, list) and has_a_line_for_each_row(value, key):
+        return "[\n" + "".join(f"  {toml_value(row)},\n" for row in value) + "]"
     if isinstance(value, dict):
-        return inline_table([f"{toml_key(key)} = {toml_value(item)}" for key, item in value.items()])
+        return inline_table([f"{toml_key(key)} = {toml_value(item, key)}" for key, item in value.items()])
     if isinstance(value, list):
         return f"[{', '.join(map(toml_value, value))}]"
     if isinstance(value, datetime.date):

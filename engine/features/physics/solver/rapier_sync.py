@@ -4,9 +4,10 @@ import numpy as np
 
 from engine import EngineError, Mesh, World
 from engine.kernels import V3, Array, Ints, Table, kernel, members, quat, row_of, rows_of, table_of, vec
-from engine.plugin import Heightfield, all_heightfields, describe, require
+from engine.plugin import Heightfield, Shell, all_heightfields, all_shells, describe, require
 
 from ..components import Character, Collider, Contacts, RigidBody
+from ..fitting import takes_shell
 from ..records import COLLIDER_STATE, DYNAMIC, FIXED, KINEMATIC, as_records
 from .adapter import Pose
 from .columns import BodyColumns, PhysicsColumns, physics_columns
@@ -31,6 +32,8 @@ from .states import (
 from .terrains import replace_heights
 
 _OUT_OF_RANGE = "its pose or one of its numbers is not finite, or is too large"
+_SHELL_SKIN = 0.0005
+"""A fast body that slid any nearer would be held up at each triangle, as if it were about to go through."""
 
 
 class RapierSync:
@@ -71,6 +74,7 @@ class RapierSync:
             _mark_synced(columns.collider_table, changed.numbers, changed.changes)
             changed_colliders = {entity for entity, _, _, _ in changed.changes}
         scene.heightfields = all_heightfields(world)
+        scene.shells = all_shells(world)
         scene.platforms = {
             body for body in filter(scene.bodies.is_kinematic, bodies) if not world.has(body, Character)
         }
@@ -121,6 +125,9 @@ class RapierSync:
         heightfields = all_heightfields(world)
         if heightfields != self._scene.heightfields:
             self._take_new_heights(world, heightfields)
+        shells = all_shells(world)
+        if shells != self._scene.shells:
+            self._take_new_shells(world, shells)
         self._apply(world, columns, self._edits.find_all(world, columns))
 
     def sync_own_moves(self, world: World, columns: PhysicsColumns, rows: Array) -> None:
@@ -160,12 +167,22 @@ class RapierSync:
             if replace_heights(self._scene, entity, old.get(entity), new.get(entity)):
                 self._stale_masses.add(self._scene.colliders.owner(entity))
             else:
-                table = table_of(world, Collider)
-                row = row_of(world, entity)
-                synced_shapes = as_records(table["last_synced"], COLLIDER_STATE)["shape"]
-                synced_shapes[table.slot_of[row]] = 0  # No shape has this number, so it is found changed.
-                self._edits.mark(np.array([row]))
+                self._have_rebuilt(world, entity)
         self._scene.heightfields = new
+
+    def _take_new_shells(self, world: World, new: dict[int, Shell]) -> None:
+        old = self._scene.shells
+        for entity in sorted({*old, *new}):
+            if new.get(entity) is not old.get(entity) and world.has(entity, Collider):
+                self._have_rebuilt(world, entity)
+        self._scene.shells = new
+
+    def _have_rebuilt(self, world: World, entity: int) -> None:
+        table = table_of(world, Collider)
+        row = row_of(world, entity)
+        synced_shapes = as_records(table["last_synced"], COLLIDER_STATE)["shape"]
+        synced_shapes[table.slot_of[row]] = 0  # No shape has this number, so it is found changed.
+        self._edits.mark(np.array([row]))
 
     # Removing
 
@@ -298,6 +315,10 @@ class RapierSync:
             colliders.add(entity, owner, build_shape(fitted), pose)
             if fitted.kind == "mesh":
                 scene.meshes.add(entity)
+            if isinstance(source, Shell):
+                colliders.set_skin(entity, _SHELL_SKIN)
+                if not len(source.triangles.indices):
+                    colliders.disable(entity)
         colliders.put(entity, pose)
         ignores = tuple(settings.ignores)
         colliders.set_meetings(entity, is_sensor=settings.sensor, layer=settings.layer, ignores=ignores)
@@ -309,6 +330,8 @@ class RapierSync:
     def _shape_source(self, world: World, entity: int, settings: Collider) -> ShapeSource:
         if settings.shape == "fit" and entity in self._scene.heightfields:
             return self._scene.heightfields[entity]
+        if entity in self._scene.shells and takes_shell(settings.shape, settings.model):
+            return self._scene.shells[entity]
         if settings.model:
             return settings.model
         return world.get(entity, Mesh).model if world.has(entity, Mesh) else None

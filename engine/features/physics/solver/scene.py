@@ -1,7 +1,7 @@
 """Rapier's world, and what the parts of a tick note about it for each other."""
 
 from engine.kernels import V3, quat, vec
-from engine.plugin import Heightfield
+from engine.plugin import Heightfield, Shell
 
 from . import float32
 from .adapter import CharacterProbe, RapierWorld
@@ -22,6 +22,8 @@ class RapierScene:
         """The entities whose colliders are made of triangles."""
         self.heightfields: dict[int, Heightfield] = {}
         """The heights of each Terrain, whether or not it has a Collider."""
+        self.shells: dict[int, Shell] = {}
+        """The same for the surfaces that plugins give, as Tiles do."""
         self.platforms: set[int] = set()
         """The kinematic bodies, other than characters, that are to move in the next step."""
         self.newly_placed: list[int] = []

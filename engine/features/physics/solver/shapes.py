@@ -7,18 +7,21 @@ import numpy as np
 
 from engine import EngineError
 from engine.kernels import Array, linear, vec
-from engine.plugin import Heightfield, ModelSource, primitives, require
+from engine.plugin import Heightfield, ModelSource, Shell, Triangles, primitives, require
 
 from ..components import Collider
 from ..fitting import FLAT_HULL, PLANE_DEPTH, THINNEST, geometry_to_wrap, has_round_ends, shape_that_fits
 from .adapter import Shape, shapes
 from .states import scale_and_shear
 
-ShapeSource: TypeAlias = ModelSource | Heightfield | None
-"""What a collider may take its shape from: a model, a Terrain's heights, or nothing."""
+ShapeSource: TypeAlias = ModelSource | Heightfield | Shell | None
+"""What a collider may take its shape from: a model, a Terrain's heights, a plugin's surface, or nothing."""
 
 _ROUNDNESS_TOLERANCE = 1e-5
 """Two radii are equal if they differ by no more than this share."""
+_BACK_GAP = 1e-5
+_SPECK = Triangles(np.eye(3) * THINNEST, np.array([[0, 1, 2]]), np.array([Triangles.OPEN]))
+"""Rapier's meshes need a triangle, so an empty Shell has this one, and its collider is disabled."""
 
 
 class FittedShape(NamedTuple):
@@ -45,6 +48,9 @@ def fit_shape(
         require(not is_dynamic, "a Terrain can't be part of a dynamic body")
         require(scale.min() > 0 and not shear.any(), "a solid Terrain can't be mirrored or sheared")
         kind = "terrain"
+    elif isinstance(source, Shell):
+        require(not is_dynamic, 'a Tiles has no hull, so give its dynamic body a "box" or another shape')
+        kind = "mesh"
     elif kind == "fit" and source == "plane":
         kind = "box"
         size[1] = PLANE_DEPTH
@@ -67,6 +73,8 @@ def build_shape(fitted: FittedShape) -> Shape:
         x, y, z = half_size.tolist()
         width, depth = fitted.source.size
         return shapes.heightfield(fitted.source.heights, (2 * x * width, 2 * y, 2 * z * depth))
+    if isinstance(fitted.source, Shell):
+        return _shell_shape(fitted, fitted.source.triangles, half_size)
     if fitted.kind in ("hull", "mesh"):
         return _wrap_model(fitted, fitted.source, half_size)
     if fitted.shear is None:
@@ -93,6 +101,20 @@ def _exact_shape(fitted: FittedShape, half_size: Array) -> Shape | None:
         case "cone" if is_round and fitted.size[1] > 0:
             return shapes.cone(y, x)
     return None
+
+
+def _shell_shape(fitted: FittedShape, surface: Triangles, half_size: Array) -> Shape:
+    """Its own triangles come first. Those with nothing behind them each get another there, facing back."""
+    if not len(surface.indices):
+        surface = _SPECK
+    points = _sheared(surface.points * np.copysign(2 * half_size, fitted.size), fitted)
+    indices = surface.indices[:, ::-1] if np.prod(fitted.size) < 0 else surface.indices
+    backs = indices[surface.behind == Triangles.OPEN, ::-1]
+    if len(backs):
+        indices = np.vstack([indices, backs + len(points)])
+        # Rapier joins equal points, and must not take a back for its front's neighbour.
+        points = np.vstack([points, np.nextafter(points - np.float32(_BACK_GAP), np.float32(-np.inf))])
+    return shapes.one_sided_mesh(points, np.ascontiguousarray(indices, np.uint32))
 
 
 def _wrap_model(fitted: FittedShape, model: ModelSource | None, half_size: Array) -> Shape:

@@ -23,7 +23,7 @@ class _ShapeTriangles(NamedTuple):
 
     points: Array
     indices: Array
-    behind: int
+    behind: int | Array
     """What lies behind its faces: Triangles.OPEN, INSIDE or EARTH."""
 
 
@@ -35,7 +35,7 @@ def triangles_of_scenery(scene: RapierScene, entities: Iterable[int], layers: se
     colliders = scene.colliders
     for entity in entities:
         is_solid_scenery = colliders.is_scenery(entity) and not colliders.is_sensor(entity)
-        if is_solid_scenery and colliders.layer(entity) in layers:
+        if is_solid_scenery and colliders.layer(entity) in layers and colliders.is_enabled(entity):
             pose = colliders.pose(entity)
             positions.append(pose.position)
             rotations.append(pose.rotation)
@@ -52,7 +52,7 @@ def triangles_of_scenery(scene: RapierScene, entities: Iterable[int], layers: se
     first_points = point_counts.cumsum() - point_counts
     indices = np.concatenate([shape.indices for shape in shapes])
     indices = indices + first_points.repeat(triangle_counts)[:, None]
-    behind = np.array([shape.behind for shape in shapes], np.uint8).repeat(triangle_counts)
+    behind = np.concatenate([np.full(len(shape.indices), shape.behind, np.uint8) for shape in shapes])
     return Triangles(points.round(_DECIMALS).astype(np.float32), indices.astype(np.int32), behind)
 
 
@@ -74,6 +74,12 @@ def _triangles_of(scene: RapierScene, entity: int) -> _ShapeTriangles:
         size = vec.scale(scene.colliders.own_box(entity).half_size, 2.0)
         return _ShapeTriangles(_CUBE.positions * size, _CUBE.indices, Triangles.INSIDE)
     points, indices = scene.colliders.triangles(entity, _SEGMENTS)
+    shell = scene.shells.get(entity)
+    if kind == "mesh" and shell:
+        backing = shell.triangles.behind
+        # The counts differ if its Collider names a model of its own.
+        if len(indices) == len(backing) + np.count_nonzero(backing == Triangles.OPEN):
+            return _ShapeTriangles(points, indices[: len(backing)], backing)
     if kind == "mesh":
         behind = Triangles.INSIDE if _is_closed(points, indices) else Triangles.OPEN
         return _ShapeTriangles(points, indices, behind)

@@ -46,6 +46,9 @@ class _SparingRule(NamedTuple):
     mesh_layers: Longs
     sprite_slots: Ints
     sprite_layers: Longs
+    batch_rows: Longs
+    batch_layers: Longs
+    """That of each of `batch_rows`."""
 
 
 def set_cutaway(camera_pass: CameraPass) -> None:
@@ -71,6 +74,7 @@ def _mark_spared(camera_pass: CameraPass, cutaway: Cutaway) -> None:
     world = camera_pass.world
     meshes = column_table(world, Mesh)
     sprites = column_table(world, Sprite)
+    draw_list = camera_pass.batch.draw_list
     rule = _SparingRule(
         row_of(world, cutaway.target),
         parents_by_row(world),
@@ -80,8 +84,9 @@ def _mark_spared(camera_pass: CameraPass, cutaway: Cutaway) -> None:
         meshes["layer"],
         sprites.slot_of,
         sprites["layer"],
+        np.array([*draw_list.batch_layers], np.int64),
+        np.array([*draw_list.batch_layers.values()], np.int64),
     )
-    draw_list = camera_pass.batch.draw_list
     draws = draw_list.solid + draw_list.see_through
     spans = np.array([(draw.start, draw.start + draw.instance_count) for draw in draws], np.int32)
     if _mark(spans.reshape(-1, 2), rule, draw_list.arrays):
@@ -163,6 +168,10 @@ def _may_fade(rule: _SparingRule, row: int) -> bool:
         layer = rule.mesh_layers[rule.mesh_slots[row]]
     elif rule.sprite_slots[row]:
         layer = rule.sprite_layers[rule.sprite_slots[row]]
+    else:
+        for index in range(len(rule.batch_rows)):
+            if rule.batch_rows[index] == row:
+                layer = rule.batch_layers[index]
     is_listed = False
     for each in rule.layers:
         is_listed |= each == layer

@@ -93,6 +93,8 @@ class DrawList:
         self.drawn = 0
         self.culled = 0
         """This and `drawn` count components in the camera's view, for Stats."""
+        self.batch_layers: dict[int, int] = {}
+        """By row, the layer of each entity that shows batches."""
         self.poses: list[Array] = []
         """The contents of the texture of poses."""
         self.pose_texels = 0
@@ -249,6 +251,8 @@ class DrawList:
             slots = table.slot_of.take(rows, mode="clip")
             has_one = slots != 0
             layers[has_one] = table["layer"][slots[has_one]]
+        for row, layer in self.batch_layers.items():
+            layers[rows == row] = layer
         for run, layer in self.queued_layers:
             layers[run] = layer
 

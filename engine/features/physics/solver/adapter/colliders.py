@@ -59,6 +59,14 @@ class RapierColliders:
         self._objects.editing_contacts.discard(entity)
         self._objects.revision += 1
 
+    def set_skin(self, entity: int, metres: float) -> None:
+        """Have bodies rest this far from its surface."""
+        self._collider(entity).contact_skin = metres
+
+    def disable(self, entity: int) -> None:
+        """From now on, no body and no query meets it."""
+        self._collider(entity).is_enabled = False
+
     def put(self, entity: int, pose: Pose) -> None:
         """`pose` is on its body, or in the world if it has none."""
         collider = self._collider(entity)
@@ -123,6 +131,9 @@ class RapierColliders:
         """Whether it has no body, or a fixed one."""
         body = self._objects.body_of(self._collider(entity))
         return body is None or body.is_fixed
+
+    def is_enabled(self, entity: int) -> bool:
+        return self._collider(entity).is_enabled
 
     def is_sensor(self, entity: int) -> bool:
         return self._collider(entity).is_sensor

@@ -40,6 +40,11 @@ def mesh(points: Array, indices: Array) -> Shape:
     return rp.SharedShape.trimesh(points, indices, rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)
 
 
+def one_sided_mesh(points: Array, indices: Array) -> Shape:
+    """The same, solid only from the front. A box slides over these, and would catch on the edges of those."""
+    return rp.SharedShape.trimesh(points, indices, rp.TriMeshFlags.FIX_INTERNAL_EDGES)
+
+
 def heightfield(heights: Array, size: V3) -> Shape:
     """`size` is its width, what its heights are multiplied by, and its depth."""
     return rp.SharedShape.heightfield(heights, size)

@@ -1,0 +1,149 @@
+"""The Tiles component: its edits, its scene files and its saves."""
+
+import numpy as np
+import pytest
+
+from engine import App, EngineError, Tiles, raycast
+
+FLOOR_OBJ = "v -2 0 -2\nv -2 0 2\nv 2 0 2\nv 2 0 -2\nf 1 2 3 4\n"
+
+
+def write_scene(folder, cells, kit='["floor.obj", "cube"]', cell="[4, 4, 4]"):
+    (folder / "floor.obj").write_text(FLOOR_OBJ)
+    rows = "".join(f"  {row},\n" for row in cells)
+    path = folder / "level.toml"
+    fields = f"Tiles.cell = {cell}\nTiles.kit = {kit}\nTiles.cells = [\n{rows}]\n"
+    path.write_text(f"[entities.level]\nCollider = {{}}\n{fields}")
+    return path
+
+
+def loaded(path):
+    app = App()
+    app.load_scene(path)
+    return app
+
+
+def tiles_of(app):
+    return app.world.get(app.world.find("level"), Tiles)
+
+
+def test_cells_are_sorted_and_count_once():
+    tiles = Tiles(kit=["cube"], cells=[(1, 0, 0, 0, -90), (-1, 0, 5, 0), (1, 0, 0, 0, 270)])
+    assert tiles.cells.tolist() == [[-1, 0, 5, 0, 0], [1, 0, 0, 0, 270]]
+
+
+def test_cells_cannot_be_edited_in_place():
+    with pytest.raises(ValueError, match="read-only"):
+        Tiles(kit=["cube"], cells=[(0, 0, 0, 0)]).cells[0, 0] = 3
+
+
+def test_pieces_share_a_cell_and_can_be_erased_alone():
+    tiles = Tiles(kit=["cube", "sphere"], cells=[(0, 0, 1, 0)])
+    for piece, degrees in (1, 90), (0, 0), (1, 0):
+        tiles.place(0, 0, 0, piece, degrees)
+    tiles.erase(0, 0, 0, piece=1, degrees=0)
+    assert tiles.pieces_at(0, 0, 0) == [(0, 0), (1, 90)]
+    tiles.erase(0, 0, 0)
+    assert tiles.cells.tolist() == [[0, 0, 1, 0, 0]]
+
+
+def test_a_point_is_in_the_cell_with_the_nearest_origin():
+    assert Tiles((4, 2, 4)).cell_at((-2.1, 0.9, 5.9)) == (-1, 0, 1)
+
+
+def test_a_refused_edit_changes_nothing():
+    tiles = Tiles(kit=["cube", "sphere"], cells=[(0, 0, 0, 1)])
+    with pytest.raises(EngineError, match="numbered from 0 to 1"):
+        tiles.place(1, 0, 0, 2)
+    with pytest.raises(EngineError, match=r"Tiles.kit: the cell \[0, 0, 0, 1, 0\] has the piece 1"):
+        tiles.kit = ["cube"]
+    assert (tiles.kit, tiles.cells.tolist()) == (("cube", "sphere"), [[0, 0, 0, 1, 0]])
+
+
+@pytest.mark.parametrize("typed", ['"90deg"', '"90°"', "90.0", "-270", "450"])
+def test_degrees_are_read_as_people_type_them(tmp_path, typed):
+    app = loaded(write_scene(tmp_path, [f"[0, 0, 0, 0, {typed}]"]))
+    assert tiles_of(app).pieces_at(0, 0, 0) == [(0, 90)]
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("[0, 0, 0]", "a cell is"),
+        ("[0.5, 0, 0, 0, 0]", "x must be a whole number"),
+        ("[1, 0, 0, 0, 1.5708]", "degrees must be a whole number"),
+        ('[1, 0, 0, "cube", 0]', "piece must be a whole number"),
+        ("[1, 0, 0, -1, 0]", "a place in the kit"),
+        ("[1, 0, 0, 2, 0]", "numbered from 0 to 1"),
+        ("[1, true, 0, 0, 0]", "y must be a whole number"),
+        ("[99999999999, 0, 0, 0, 0]", "too far out"),
+    ],
+)
+def test_a_mistake_in_a_cell_is_refused_by_its_line(tmp_path, row, complaint):
+    with pytest.raises(EngineError, match=f"level.toml:7: .*{complaint}"):
+        loaded(write_scene(tmp_path, ["[0, 0, 0, 0, 0]", row]))
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({"cell": "[4, 0, 4]"}, ":3: .*each side"),
+        ({"cell": "[4, 4]"}, ":3: "),
+        ({"kit": '"floor.obj"'}, ":4: .*expected a list"),
+        ({"kit": '["flor.obj"]'}, ":4: .*floor.obj"),
+        ({"kit": '[{ model = "cube", solid = "hull" }]'}, ":4: .*no choice"),
+    ],
+)
+def test_a_mistake_in_another_field_is_refused_by_its_line(tmp_path, fields, complaint):
+    with pytest.raises(EngineError, match=f"level.toml{complaint}"):
+        loaded(write_scene(tmp_path, ["[0, 0, 0, 0, 0]"], **fields))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_saving_a_scene_changes_one_line_for_one_cell(tmp_path, newline):
+    path = write_scene(tmp_path, ["[0, 0, 0, 0, 0]", "[2, 0, 0, 0, 0]"])
+    text = path.read_text().replace("[2, 0, 0, 0, 0],", "[2,0,0,0,0],  # the porch")
+    path.write_bytes(text.replace("\n", newline).encode())
+    app = loaded(path)
+    tiles_of(app).place(1, 0, 0, 1, 90)
+    app.save_scene(path)
+    expected = text.replace("  [2,", "  [1, 0, 0, 1, 90],\n  [2,")
+    assert path.read_bytes().decode() == expected.replace("\n", newline)
+
+
+def test_a_new_scene_has_a_line_for_each_cell(tmp_path):
+    app = App()
+    app.world.spawn(Tiles(kit=["cube"], cells=[(0, 0, 0, 0), (1, 0, 0, 0)]), name="level")
+    app.save_scene(tmp_path / "new.toml")
+    assert "[\n  [0, 0, 0, 0, 0],\n  [1, 0, 0, 0, 0],\n]" in (tmp_path / "new.toml").read_text()
+    assert np.array_equal(tiles_of(loaded(tmp_path / "new.toml")).cells, tiles_of(app).cells)
+
+
+def play_then_patch(folder, cells, **fields):
+    """Play opens a door at x = 1 and builds at x = 2. Then the scene is edited, and the save is loaded."""
+    app = loaded(write_scene(folder, [[0, 0, 0, 0, 0], [1, 0, 0, 1, 0], [3, 0, 0, 0, 0]]))
+    tiles_of(app).erase(1, 0, 0)
+    tiles_of(app).place(2, 0, 0, 1)
+    app.step()
+    app.save_game(folder / "game.save")
+    later = loaded(write_scene(folder, cells, **fields))
+    later.load_game(folder / "game.save")
+    return later
+
+
+def test_a_save_has_both_what_play_changed_and_what_a_patch_did(tmp_path):
+    app = play_then_patch(tmp_path, [[0, 0, 0, 0, 0], [1, 0, 0, 1, 0], [9, 0, 0, 0, 0]])
+    assert tiles_of(app).cells.tolist() == [[0, 0, 0, 0, 0], [2, 0, 0, 1, 0], [9, 0, 0, 0, 0]]
+    assert [bool(raycast(app.world, (4 * x, 5, 0.2), (0, -1, 0))) for x in (1, 2, 3, 9)] == [0, 1, 0, 1]
+
+
+def test_a_patch_may_reorder_the_kit(tmp_path):
+    cells = [[0, 0, 0, 2, 0], [1, 0, 0, 0, 0], [5, 0, 0, 1, 0]]
+    tiles = tiles_of(play_then_patch(tmp_path, cells, kit='["cube", "cone", "floor.obj"]'))
+    assert tiles.cells.tolist() == [[0, 0, 0, 2, 0], [2, 0, 0, 0, 0], [5, 0, 0, 1, 0]]
+    assert tiles.kit[:2] == ("cube", "cone")
+
+
+def test_a_piece_that_a_patch_drops_goes_from_a_save(tmp_path):
+    tiles = tiles_of(play_then_patch(tmp_path, [[0, 0, 0, 0, 0]], kit='["floor.obj"]'))
+    assert tiles.cells.tolist() == [[0, 0, 0, 0, 0]]
