@@ -12,6 +12,7 @@ from save_files import editing_save, forget_scene_texts
 from engine import (
     Animator,
     App,
+    Collider,
     ColumnComponent,
     EngineWarning,
     Entity,
@@ -21,6 +22,8 @@ from engine import (
     PointLight,
     RigidBody,
     Transform,
+    Transient,
+    bake_navigation,
     find_path,
     spawn_prefab,
 )
@@ -399,6 +402,41 @@ def test_an_entity_may_move_to_an_earlier_scene():
     assert names(continued(app)) == {"chest", "key", "map"}
 
 
+@pytest.mark.parametrize(("source", "target"), [("wing.toml", "level.toml"), ("level.toml", "wing.toml")])
+def test_entities_that_move_to_another_scene_keep_what_play_did(source, target):
+    moving = CHEST + KEY
+    texts = {"level.toml": "[entities.hall]\n", "wing.toml": "[entities.map]\n"}
+    app = game()
+    for file, text in texts.items():
+        app.load_scene(write(file, text + moving if file == source else text))
+    get(app, "chest", Chest).gold = 0
+    app.world.despawn(app.world.find("key"))
+    write(source, texts[source])
+    write(target, texts[target] + moving.replace("gold = 5", "gold = 6, lock = 2"))
+    later = continued(app)
+    assert [chest for _, (chest,) in later.world.query(Chest)] == [Chest(gold=0, lock=2)]
+
+
+def test_a_changed_entity_that_is_lost_and_put_back_is_the_same_one():
+    app = started(CHEST + KEY)
+    get(app, "chest", Chest).lock = 1
+    chest = app.world.find("chest")
+    for text in (KEY, KEY + "[entities.map]", KEY + CHEST.replace("5", "6")):
+        write("level.toml", text)
+        app = continued(app)
+    assert app.world.get(chest, Chest) == Chest(gold=6, lock=1)
+    assert len(app.world) == 2
+
+
+def test_a_despawned_entity_that_is_lost_and_put_back_stays_gone():
+    app = started(CHEST + KEY)
+    app.world.despawn(app.world.find("chest"))
+    for text in (KEY, CHEST + KEY):
+        write("level.toml", text)
+        app = continued(app)
+    assert names(app) == {"key"}
+
+
 def test_each_load_of_a_scene_follows():
     app = started('[entities."#1"]\nChest = { gold = 5 }')
     app.load_scene("level.toml")
@@ -507,6 +545,16 @@ def test_a_changed_child_outlives_its_lost_parent_in_the_same_place():
     later = continued(app)
     assert names(later) == {"chest", "lamp/bulb"}
     close(where(later, "lamp/bulb"), (3, 1, 0))
+
+
+def test_a_changed_child_goes_back_under_a_parent_that_is_put_back():
+    app = started(STREET, lamp=LAMP)
+    get(app, "lamp/bulb", PointLight).intensity = 1
+    for text in (CHEST, STREET.replace("3", "7")):
+        write("level.toml", text)
+        app = continued(app)
+    assert app.world.parent_of(app.world.find("lamp/bulb")) == app.world.find("lamp")
+    close(where(app, "lamp/bulb"), (7, 1, 0))
 
 
 def test_a_lost_entity_stays_if_play_gave_it_a_child():
@@ -656,3 +704,29 @@ def test_the_navmesh_is_baked_again():
     assert len(find_path(app.world, (-5, 0, 5), (5, 0, 5))) == 2
     edit("size = [2, 1, 2]", "size = [2, 1, 14]")
     assert len(find_path(continued(app).world, (-5, 0, 5), (5, 0, 5))) > 2
+
+
+def with_transient_wing():
+    """A yard with more floor to its east, up to x = 30, which saves leave out."""
+    app = started("[resources]\nNavigation = {}\n" + YARD)
+    app.world.spawn(Transform((20, -0.5, 0)), Collider("box", size=(20, 1, 20)), Transient())
+    bake_navigation(app.world)
+    return app
+
+
+def test_a_new_bake_keeps_the_transient_scenery_through_several_patches():
+    app = with_transient_wing()
+    for old, new in [("[2, 1, 2]", "[2, 1, 3]"), ("[2, 1, 3]", "[2, 1, 14]")]:
+        edit(old, new)
+        app = continued(app)
+    path = find_path(app.world, (-5, 0, 5), (25, 0, 5))
+    assert len(path) > 2
+    close(path[-1], (25, 0, 5), 0.1)
+
+
+def test_the_games_own_bake_drops_the_transient_scenery_that_it_has_not_built_again():
+    app = with_transient_wing()
+    edit("[2, 1, 2]", "[2, 1, 3]")
+    world = continued(app).world
+    bake_navigation(world)
+    assert find_path(world, (-5, 0, 5), (25, 0, 5)) is None

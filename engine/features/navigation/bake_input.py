@@ -43,6 +43,10 @@ class Bake:
     max_slope: float
     cell: float | None
     layers: tuple[int, ...] | None = None
+    transient_count: int = 0
+    """So many of the triangles, at the end, are those of Transient entities."""
+    outlives_transients: bool = False
+    """Whether it comes from a saved game, which left those entities out."""
 
     @cached_property
     def stamp(self) -> int:

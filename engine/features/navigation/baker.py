@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine import EngineError, World
+from engine import EngineError, Transient, World
 from engine.kernels import Array, members
 from engine.plugin import (
     QueryFilter,
+    Triangles,
     family_of,
     find_resource,
     layer_set,
@@ -45,7 +46,7 @@ def bake_navigation(
     settings = Navigation(
         radius, height, step_height, max_slope, cell=cell, layers=checked_layers, one_size=one_size
     )
-    _bake(world, settings)
+    _bake(world, settings, earlier=None)
     world.add_resource(settings)
 
 
@@ -54,7 +55,7 @@ def bake_if_asked(world: World, dt: float) -> None:
     settings = find_resource(world, Navigation)
     bake = service(world, Navigator).bake
     if settings is not None and (bake is None or not bake.suits(settings)):
-        _bake(world, settings)
+        _bake(world, settings, earlier=bake)
 
 
 def forget_bake(world: World) -> None:
@@ -127,11 +128,31 @@ def group_by_size(sizes: Array) -> dict[AgentSize, Array]:
     return {size: groups[size] for size in sorted(groups)}
 
 
-def _bake(world: World, settings: Navigation) -> None:
-    """Gather the scenery's triangles, and make a new Surface unless they and the settings are unchanged."""
+def _bake(world: World, settings: Navigation, earlier: Bake | None) -> None:
+    """Gather the scenery's triangles, and make a new Surface unless they and the settings are unchanged.
+
+    After a load, `earlier` stands in for the Transient scenery that the game has yet to build again.
+    """
     replace(settings)  # Making a copy checks the numbers again.
     layers = layers_of(settings)
-    scenery = scenery_triangles(world, QueryFilter(layers, _left_out_of_bakes(world)))
+    left_out = _families_with(world, Agent, Obstacle)
+    transients = _families_with(world, Transient)
+    scenery = scenery_triangles(world, QueryFilter(layers, left_out | transients))
+    transient = None
+    if transients:
+        transient = scenery_triangles(
+            world, QueryFilter(layers, left_out | set(world.entities()) - transients)
+        )
+    outlives_transients = False
+    if earlier and earlier.outlives_transients and not (transient and len(transient.indices)):
+        transient = _transient_part(earlier)
+        outlives_transients = True
+    if transient:
+        scenery = Triangles(
+            np.concatenate([scenery.points, transient.points]),
+            np.concatenate([scenery.indices, transient.indices + np.int32(len(scenery.points))]),
+            np.concatenate([scenery.behind, transient.behind]),
+        )
     if not len(scenery.indices):
         raise _no_scenery_error(layers)
     bake = Bake(
@@ -144,6 +165,8 @@ def _bake(world: World, settings: Navigation) -> None:
         max_slope=settings.max_slope,
         cell=settings.cell,
         layers=layers,
+        transient_count=len(transient.indices) if transient else 0,
+        outlives_transients=outlives_transients,
     )
     navigator = service(world, Navigator)
     if navigator.surface is None or navigator.surface.bake.stamp != bake.stamp:
@@ -160,10 +183,16 @@ def _no_scenery_error(layers: tuple[int, ...] | None) -> EngineError:
     )
 
 
-def _left_out_of_bakes(world: World) -> set[int]:
-    """The Agents and the Obstacles, and their descendants."""
+def _transient_part(bake: Bake) -> Triangles:
+    first = len(bake.triangles) - bake.transient_count
+    used, indices = np.unique(bake.triangles[first:], return_inverse=True)
+    return Triangles(bake.points[used], indices.reshape(-1, 3).astype(np.int32), bake.solid[first:])
+
+
+def _families_with(world: World, *components: type) -> set[int]:
+    """The entities that have any of these, and their descendants."""
     entities: set[int] = set()
-    for component in (Agent, Obstacle):
+    for component in components:
         for entity in members(world, component).entities.tolist():
             entities.update(family_of(world, entity))
     return entities

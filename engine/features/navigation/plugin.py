@@ -8,7 +8,7 @@ from .bake_input import Bake
 from .baker import bake_if_asked, forget_bake
 from .capsules import AgentCapsules
 from .components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from .state import restore_state, save_state, state_for_checksum
+from .state import restore_state, save_state, state_for_checksum, state_without
 
 
 def move_agents(world: World, dt: float) -> None:
@@ -52,7 +52,14 @@ def install(app: App) -> None:
     declare(world, Bake, component=False, in_scenes=False)
     declare_role(world, Agent, "agent", refuses=["vehicle", "placer"])
     add_solids(world, AgentCapsules())
-    add_state(world, "navigation", save=save_state, restore=restore_state, in_checksum=state_for_checksum)
+    add_state(
+        world,
+        "navigation",
+        save=save_state,
+        restore=restore_state,
+        without=state_without,
+        in_checksum=state_for_checksum,
+    )
     on_scene_reload(world, forget_bake)
     app.add_system(check_obstacles, "settle", while_any=[Obstacle])
     app.add_system(bake_if_asked, "settle", while_any=[Navigation])

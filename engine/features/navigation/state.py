@@ -93,6 +93,13 @@ def save_state(world: World) -> SavedNavigation | None:
     return saved
 
 
+def state_without(world: World, saved: SavedNavigation, transients: Array) -> SavedNavigation:
+    """The state for a saved game, which leaves these entities out."""
+    if not saved["bake"].transient_count:
+        return saved
+    return {**saved, "bake": replace(saved["bake"], outlives_transients=True)}
+
+
 def state_for_checksum(world: World) -> list[object] | None:
     """It leaves out the bake, which is large, since the Navigation resource holds the bake's stamp."""
     saved = save_state(world)

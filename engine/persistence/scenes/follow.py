@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
@@ -17,11 +18,20 @@ from engine.persistence.saves.migration import Migration
 from engine.persistence.scenes.derived import DerivedState
 from engine.persistence.scenes.entity_keys import is_unnamed
 from engine.persistence.scenes.load import add_instance
-from engine.persistence.scenes.origins import Origin, OriginTracker
+from engine.persistence.scenes.origins import LostEntity, Origin, OriginTracker
 from engine.persistence.scenes.past import PastFiles, PastPlan
-from engine.persistence.scenes.patch import EntityPatch, patch_resources
+from engine.persistence.scenes.patch import EntityPatch, Versions, patch_resources
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.scene_file import SceneFiles
+from engine.persistence.scenes.texts import SceneTexts
+
+
+class _Returning(NamedTuple):
+    """An entity that a file has gained, and that the world has had before, from this scene or another."""
+
+    former_key: str
+    origin: Origin
+    lost: LostEntity
 
 
 class SceneFollower:
@@ -34,6 +44,10 @@ class SceneFollower:
         self._migration = migration
         self._tracker = service(world, OriginTracker)
         self._names: dict[int, str] = {}
+        self._waiting: list[Origin] = []
+        """The edited origins that have yet to be followed."""
+        self._taken_over: set[int] = set()
+        """The entities that have returned in this load, and so are no longer any waiting origin's."""
         self._ids: dict[str, int] = dict(internals(world).store.named)
         """What the names in a file may mean. A scene's entity that play has despawned keeps its name here."""
         for origin in reversed(self._tracker.origins):
@@ -47,43 +61,103 @@ class SceneFollower:
     def follow(self, edited: list[Origin], settle: Callable[[], object]) -> None:
         """A broken file is passed over. If the world refuses a patch, this raises and leaves it half done."""
         has_patched = False
+        self._waiting = [origin for origin in edited if origin.file]
         for origin in edited:
+            if origin.file:
+                self._waiting.remove(origin)
             try:
-                old, new = self._plans(origin)
+                versions = self._versions(origin)
             except EngineError as error:
                 self.warnings[not_followed([origin], error)] = None
                 with suppress(EngineError):
                     self._tracker.note_unapplied_edits(origin)
                 continue
-            has_patched |= self._patch(origin, old, new)
+            has_patched |= self._patch(origin, versions)
         if has_patched:
             self._give_names()
             for hook in internals(self._world).on_reload:
                 hook(self._world)
             settle()
 
-    def _plans(self, origin: Origin) -> tuple[ScenePlan, ScenePlan]:
+    def _versions(self, origin: Origin) -> Versions:
         """The scene as it was and as it is. An entity has the same id in both, even if it was renamed."""
-        files = PastFiles(origin.saved_texts(), self._migration)
-        old = PastPlan(self._world, files, origin.entities, origin.outside or {}, lenient=True)
-        self._fill(old, origin)
-        new = self._present_plan(origin, origin.entities)
-        ids = _under_present_keys(origin.entities, new)
-        if ids != origin.entities:
+        old = self._past_plan(origin, origin.texts, origin.entities, origin.outside or {})
+        old_ids = {key: entity for key, entity in origin.entities.items() if entity not in self._taken_over}
+        new = self._present_plan(origin, old_ids)
+        ids = _under_present_keys(old_ids, new)
+        returning = self._returning(origin, new, ids)
+        ids |= {key: each.lost.entity for key, each in returning.items()}
+        if ids != old_ids:
             new = self._present_plan(origin, ids)
         new.report.raise_if_any()
         # A spawned prefab is planned without its overrides, and may always have been incomplete without them.
         for place, message in new.report.ignored.items():
             if place not in old.report.ignored:
                 raise EngineError(message)
-        return old, new
 
-    def _present_plan(self, origin: Origin, ids: Mapping[str, int]) -> ScenePlan:
+        past_plans: dict[SceneTexts, PastPlan] = {}
+        for key, (former_key, owner, lost) in returning.items():
+            old_ids[key] = lost.entity
+            if lost.texts and self._world.exists(lost.entity):
+                if lost.texts not in past_plans:
+                    past_plans[lost.texts] = self._past_plan(
+                        owner, lost.texts, lost.ids or {}, lost.ids or {}
+                    )
+                old.take_entity(key, past_plans[lost.texts], former_key, lost)
+        returned = {each.lost.entity for each in returning.values()}
+        self._taken_over |= returned
+        return Versions(old, new, old_ids, returned)
+
+    def _returning(self, origin: Origin, new: ScenePlan, ids: Mapping[str, int]) -> dict[str, _Returning]:
+        """By their present keys. `ids` has the entities that the origin had already."""
+        gained = new.entities.keys() - ids.keys()
+        if not gained:
+            return {}
+        returning = {}
+        scenes = [other for other in self._tracker.origins if other.file] if origin.file else []
+        for other in [*scenes, origin]:
+            if other.lost and not other.is_cleared(self._world):
+                for former_key, lost in other.lost.items():
+                    key = new.expansion.current_key(former_key)
+                    if key in gained and (other is origin or not is_unnamed(key)):
+                        returning[key] = _Returning(former_key, other, lost)
+        if returning:  # another scene may have taken one over in an earlier load
+            in_scenes = {entity for scene in scenes for entity in scene.entities.values()}
+            returning = {key: each for key, each in returning.items() if each.lost.entity not in in_scenes}
+        for other in self._waiting if origin.file else ():
+            returning |= self._moving_from(other, gained)
+        return returning
+
+    def _moving_from(self, other: Origin, gained: set[str]) -> dict[str, _Returning]:
+        """Those of a scene's gained entities that a scene which is followed later is about to lose."""
+        keys = [key for key in _named(other.entities) if key in gained]
+        if not keys:
+            return {}
+        try:
+            staying = self._present_plan(other, other.entities, lenient=True).entities
+        except EngineError:
+            return {}
+        ids = (other.outside or {}) | other.entities
+        return {
+            key: _Returning(key, other, LostEntity(ids[key], other.texts, ids))
+            for key in keys
+            if key not in staying
+        }
+
+    def _past_plan(
+        self, origin: Origin, texts: SceneTexts | None, ids: Mapping[str, int], outside_ids: Mapping[str, int]
+    ) -> PastPlan:
+        files = PastFiles(texts.by_path(origin.first_file) if texts else {}, self._migration)
+        plan = PastPlan(self._world, files, ids, outside_ids, lenient=True)
+        self._fill(plan, origin)
+        return plan
+
+    def _present_plan(self, origin: Origin, ids: Mapping[str, int], *, lenient: bool = False) -> ScenePlan:
         outside_ids = self._ids | (origin.outside or {})
         for key, entity in origin.entities.items():
-            if outside_ids.get(key) == entity:
+            if outside_ids.get(key) == entity and entity not in self._taken_over:
                 del outside_ids[key]
-        plan = ScenePlan(self._world, SceneFiles(), ids, outside_ids, lenient=not origin.file)
+        plan = ScenePlan(self._world, SceneFiles(), ids, outside_ids, lenient=lenient or not origin.file)
         self._fill(plan, origin)
         return plan
 
@@ -98,10 +172,12 @@ class SceneFollower:
         plan.expansion.given[key] = [classes[name] for name in given if name in classes]
         plan.build()
 
-    def _patch(self, origin: Origin, old: ScenePlan, new: ScenePlan) -> bool:
+    def _patch(self, origin: Origin, versions: Versions) -> bool:
         """Returns whether the edits bear on the world, which one to a comment doesn't."""
         world = self._world
-        patch = EntityPatch(world, origin, old, new, self._derived)
+        old = versions.old
+        new = versions.new
+        patch = EntityPatch(world, origin, versions, self._derived)
         with internals(world).entities.announcing_at_end():
             has_edits = patch.apply()
         self._names |= patch.names
@@ -110,7 +186,7 @@ class SceneFollower:
                 patch_resources(world, old.settings, new.settings)
         from_code = {new.expansion.current_key(key): names for key, names in (origin.from_code or {}).items()}
         path = Path(origin.file) if origin.file else None
-        patched = self._tracker.add(world, path, new, replacing=origin, from_code=from_code)
+        patched = self._tracker.add(world, path, new, origin, from_code=from_code, newly_lost=patch.lost)
         self._ids |= _named(patched.entities)
         return has_edits or repr(old.settings.resources) != repr(new.settings.resources)
 

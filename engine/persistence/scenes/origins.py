@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
@@ -34,6 +35,22 @@ _FIRST_PRUNE_COUNT = 64
 
 @immutable
 @dataclass(frozen=True, eq=False)
+class LostEntity:
+    """One that a patch took out of its file after play had changed or despawned it. It may be put back."""
+
+    entity: int
+    texts: SceneTexts | None = None
+    """The last version of the scene that had it. It is None if the entity had been despawned."""
+    ids: dict[str, int] | None = None
+    """By their keys in that version, this entity and those that it names."""
+    parent: int | None = None
+    """The parent that the patch gave it, if it has a `pose`."""
+    pose: dict[str, tuple[float, ...]] | None = None
+    """If the patch took its parent away, the fields of its Transform that only this has changed."""
+
+
+@immutable
+@dataclass(frozen=True, eq=False)
 class Origin:
     """What one load of a scene made, or one `spawn_prefab`. Saves hold it, under these names."""
 
@@ -53,6 +70,8 @@ class Origin:
     """The entities of the world that its files named, and that were not its own."""
     from_code: dict[str, tuple[str, ...]] | None = None
     """By key, each "Class" that the caller of `spawn_prefab` gave, and each "Class.field" it overrode."""
+    lost: dict[str, LostEntity] | None = None
+    """By the key that each last had."""
 
     @property
     def first_file(self) -> Path:
@@ -62,6 +81,11 @@ class Origin:
     def saved_texts(self) -> dict[Path, str]:
         """Its `texts`, under the paths that those files have on this machine."""
         return self.texts.by_path(self.first_file) if self.texts else {}
+
+    def is_cleared(self, world: World) -> bool:
+        """Whether it had entities, and none is left."""
+        entities = chain(self.entities.values(), (lost.entity for lost in (self.lost or {}).values()))
+        return bool(self.entities) and not any(map(world.exists, entities))
 
 
 @dataclass
@@ -127,9 +151,8 @@ class OriginTracker:
             if not are_edited[version]:
                 continue
             entities = origin.entities.values()
-            is_cleared = bool(entities) and not any(map(world.exists, entities))
             is_saved_into_scene = not origin.file and any(not ids.isdisjoint(entities) for ids in in_scenes)
-            if not (is_cleared or is_saved_into_scene):
+            if not (origin.is_cleared(world) or is_saved_into_scene):
                 edited.append(origin)
         return edited
 
@@ -198,19 +221,23 @@ class OriginTracker:
         replacing: Origin | None = None,
         *,
         from_code: dict[str, tuple[str, ...]] | None = None,
+        newly_lost: dict[str, LostEntity] | None = None,
         is_followed: bool = True,
     ) -> Origin:
         """Record what a plan has made. `path` is None for `spawn_prefab`."""
         texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
+        entities = {key: planned.entity for key, planned in plan.entities.items()}
+        lost = _still_lost(world, replacing, entities) if replacing else {}
         origin = Origin(
             file=file_path(path) if path else None,
-            entities={key: planned.entity for key, planned in plan.entities.items()},
+            entities=entities,
             prefabs={key: file_path(prefab) for key, prefab in plan.expansion.prefab_paths.items()},
             sources=tuple(map(file_path, plan.files.opened)),
             checksum=_checksum(plan.files.opened[path].text) if path else _NO_CHECKSUM,
             texts=self._packed(texts) if texts and is_followed else None,
             outside=plan.outside_references or None,
             from_code=_shared(tuple(from_code.items())) if from_code else None,
+            lost=lost | (newly_lost or {}) or None,
         )
         if replacing:
             self.origins[self.origins.index(replacing)] = origin
@@ -243,6 +270,16 @@ class OriginTracker:
         self._prune_count = max(_FIRST_PRUNE_COUNT, 2 * len(remaining))
 
 
+def _still_lost(world: World, origin: Origin, entities: dict[str, int]) -> dict[str, LostEntity]:
+    """Those that are not back among `entities`. One that has been despawned no longer needs its text."""
+    back = set(entities.values())
+    still_lost = {}
+    for key, lost in (origin.lost or {}).items():
+        if key not in entities and lost.entity not in back:
+            still_lost[key] = lost if world.exists(lost.entity) else LostEntity(lost.entity)
+    return still_lost
+
+
 @lru_cache(maxsize=256)
 def _shared(items: tuple[tuple[str, tuple[str, ...]], ...]) -> dict[str, tuple[str, ...]]:
     """One dict for all the prefabs that were spawned alike, which a save then writes only once."""
@@ -266,7 +303,7 @@ def _checksum(text: str) -> int:
 
 def install_origins(world: World) -> None:
     """Have snapshots and saves hold the world's origins."""
-    declare(world, Origin, SceneTexts, component=False)
+    declare(world, Origin, LostEntity, SceneTexts, component=False)
     add_state(world, _STATE, save=_save, restore=_restore, check=_check, in_checksum=False)
 
 
@@ -274,10 +311,15 @@ def _save(world: World) -> list[Origin] | None:
     return service(world, OriginTracker).origins or None
 
 
+def _fits(record: object, cls: type) -> bool:
+    return all(shape.fits(getattr(record, name)) for name, shape in shapes_of(cls).items())
+
+
 def _check(saved: list[Origin]) -> None:
-    shapes = shapes_of(Origin)
     for origin in saved:
-        if not all(shape.fits(getattr(origin, name)) for name, shape in shapes.items()):
+        if not (
+            _fits(origin, Origin) and all(_fits(lost, LostEntity) for lost in (origin.lost or {}).values())
+        ):
             raise ValueError("an origin has the wrong type")
         if origin.texts and not (isinstance(origin.texts.packed, bytes) and (origin.file or origin.prefabs)):
             raise ValueError("an origin has texts of no file")

@@ -7,11 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from engine.assets.paths import locate
+from engine.ecs.hierarchy.transform import Transform
+from engine.ecs.reflect.fields import fields_of
 from engine.ecs.reflect.kinds import FilePath, file_path
 from engine.ecs.reflect.shapes import Shape
 from engine.errors import EngineError
 from engine.persistence.saves.migration import Migration, renamed_tables
 from engine.persistence.scenes.decode import Decoder
+from engine.persistence.scenes.origins import LostEntity
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
 from engine.persistence.scenes.toml import TomlTable, TomlValue, key_in, table_or_empty
@@ -66,3 +69,18 @@ class PastPlan(ScenePlan):
     """What loading a scene made. Give it PastFiles."""
 
     decoder_class = _PastDecoder
+
+    def take_entity(self, key: str, earlier: ScenePlan, former_key: str, lost: LostEntity) -> None:
+        """Add an entity that this version lacks, as an earlier one gave it and as patches have left it."""
+        planned = earlier.entities.get(former_key)
+        if planned is None or planned.entity != lost.entity:  # as for a node of a model that has gone
+            return
+        self.entities[key] = planned
+        self.expansion.descriptions[key] = earlier.expansion.descriptions[former_key]
+        for cls in planned.components:
+            self.references[lost.entity, cls] = earlier.references.get((lost.entity, cls), [])
+        if lost.pose is not None:
+            planned.parent = lost.parent
+            transform = planned.components.setdefault(Transform, Transform())
+            for name in lost.pose.keys() & fields_of(Transform):
+                setattr(transform, name, lost.pose[name])

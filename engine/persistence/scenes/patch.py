@@ -14,6 +14,7 @@ import copy
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from types import SimpleNamespace
+from typing import NamedTuple
 
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent, stored_value
@@ -28,7 +29,7 @@ from engine.maths.vec import Array
 from engine.persistence.scenes.decode import construct
 from engine.persistence.scenes.derived import DerivedState
 from engine.persistence.scenes.entity_keys import is_unnamed
-from engine.persistence.scenes.origins import Origin
+from engine.persistence.scenes.origins import LostEntity, Origin
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.played import POSE_FIELDS, PlayedEntity, differing_fields, with_implied
 from engine.persistence.scenes.reload import as_written, remove_components
@@ -37,24 +38,36 @@ from engine.persistence.scenes.toml import same_value
 from engine.persistence.world_state import is_state
 
 
-class EntityPatch:
-    """Patches the entities of one origin. `old` and `new` give the same id to an entity that both have."""
+class Versions(NamedTuple):
+    """A scene as it was and as it is. Both plans give the same id to an entity that both have."""
 
-    def __init__(
-        self, world: World, origin: Origin, old: ScenePlan, new: ScenePlan, derived: DerivedState
-    ) -> None:
+    old: ScenePlan
+    new: ScenePlan
+    old_ids: dict[str, int]
+    """The entities that the world has had from it, by their keys in `old`."""
+    returned: set[int]
+    """Those of them that `old` has taken from another version or another scene."""
+
+
+class EntityPatch:
+    """Patches the entities of one origin."""
+
+    def __init__(self, world: World, origin: Origin, versions: Versions, derived: DerivedState) -> None:
         self._world = world
         self._origin = origin
-        self._old = old
-        self._new = new
+        self._old = versions.old
+        self._new = versions.new
+        self._returned = versions.returned
         self._derived = derived
-        self._old_keys = {entity: key for key, entity in origin.entities.items()}
-        self._new_keys = {planned.entity: key for key, planned in new.entities.items()}
+        self._old_keys = {entity: key for key, entity in versions.old_ids.items()}
+        self._new_keys = {planned.entity: key for key, planned in self._new.entities.items()}
         self._played: dict[int, PlayedEntity] = {}
         self._moved: set[int] = set()
         """Those to which the patch has given another pose or another parent."""
         self.names: dict[int, str] = {}
         """The key of each entity that is new or has been renamed. The caller gives out those names."""
+        self.lost: dict[str, LostEntity] = {}
+        """By key, those that the file has lost, and that play had despawned or has kept."""
 
     def apply(self) -> bool:
         """Returns whether the edits bear on any entity."""
@@ -62,7 +75,7 @@ class EntityPatch:
         staying = []
         for entity, key in self._new_keys.items():
             if entity in self._old_keys and world.exists(entity):
-                if key != self._old_keys[entity]:
+                if key != self._old_keys[entity] or entity in self._returned:
                     self.names[entity] = key
                 if self._old_keys[entity] in self._old.entities:
                     staying.append(entity)
@@ -73,6 +86,12 @@ class EntityPatch:
         reparented = [entity for entity in staying if self._is_reparented_by_file(entity)]
         places = {entity: self._played_place(entity) for entity in reparented}
         anchored = self._untouched_anchored(staying)
+        outliving = [
+            entity for entity in self._old_keys if entity not in self._new_keys and entity not in leaving
+        ]
+        orphans = {
+            entity: self._unplayed_pose(entity) for entity in outliving if self._is_child(entity, leaving)
+        }
 
         self._spawn_gained()
         refused = self._reparent(reparented)
@@ -85,6 +104,7 @@ class EntityPatch:
             world.teleport(entity)
         self._anchor_again(anchored)
         self._despawn(leaving)
+        self._note_lost(outliving, orphans)
         return bool(edited or reparented or leaving or self.names)
 
     # What the file and play have done
@@ -97,6 +117,8 @@ class EntityPatch:
 
     def _is_edited(self, entity: int) -> bool:
         """Whether the files say anything else of its components. For most, this spares comparing fields."""
+        if entity in self._returned:
+            return True
         old = self._old.expansion.descriptions[self._old_keys[entity]]
         new = self._new.expansion.descriptions[self._new_keys[entity]]
         for cls in {*old.component_classes(), *new.component_classes()}:
@@ -268,6 +290,37 @@ class EntityPatch:
             elif child not in self._old_keys and child not in self._derived.entities:
                 return True
         return self._play_of(entity).is_changed()
+
+    def _is_child(self, entity: int, parents: set[int]) -> bool:
+        return self._world.exists(entity) and self._world.parent_of(entity) in parents
+
+    def _unplayed_pose(self, entity: int) -> list[str]:
+        """The fields of its Transform that play has not changed."""
+        return sorted(fields_of(Transform).keys() - self._play_of(entity).changed_fields(Transform))
+
+    def _note_lost(self, outliving: list[int], orphans: Mapping[int, list[str]]) -> None:
+        """Keep what a later patch needs to put them back. `orphans` have had their parents taken away."""
+        world = self._world
+        named: set[int | None] = set()
+        for entity in filter(world.exists, outliving):
+            named.add(entity)
+            if planned := self._old.entities.get(self._old_keys[entity]):
+                named.add(planned.parent)
+                for cls in planned.components:
+                    named.update(self._old.references.get((entity, cls), ()))
+        all_ids = (self._origin.outside or {}) | self._origin.entities if named else {}
+        ids = {key: entity for key, entity in all_ids.items() if entity in named}
+
+        for entity in outliving:
+            if entity in orphans:
+                transform = world.get(entity, Transform)
+                pose = {name: tuple(getattr(transform, name).tolist()) for name in orphans[entity]}
+                lost = LostEntity(entity, self._origin.texts, ids, world.parent_of(entity), pose)
+            elif world.exists(entity):
+                lost = LostEntity(entity, self._origin.texts, ids)
+            else:
+                lost = LostEntity(entity)
+            self.lost[self._old_keys[entity]] = lost
 
     def _despawn(self, leaving: set[int]) -> None:
         """A child that stays goes to its nearest ancestor that does, and keeps its place in the world."""

@@ -29,7 +29,7 @@ class SceneTexts:
             unpacked = zlib.decompressobj().decompress(self.packed, _MAX_UNPACKED_BYTES)
             routes = json.loads(unpacked).items()
             return {Path(os.path.normpath(first_file.parent / route)): str(text) for route, text in routes}
-        except (ValueError, AttributeError, RecursionError, zlib.error):
+        except (ValueError, TypeError, AttributeError, RecursionError, zlib.error):
             raise EngineError("the saved game's copy of it is damaged") from None
 
 
