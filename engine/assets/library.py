@@ -82,6 +82,10 @@ class Library:
         """Note that a path, read with these settings, stands for the asset that `get` has just given it."""
         owner.assets = {**owner.assets, settings: owner.assets[key]}
 
+    def loaded(self) -> list[tuple[Asset, Sources]]:
+        """Each asset, with the files that it was made from."""
+        return [(entry.value, entry.sources) for entry in self._entries.values()]
+
     def refresh(self) -> list[str]:
         """Reload whatever has changed, and return the errors that still stand."""
         entries = list(self._entries.values())

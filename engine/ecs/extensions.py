@@ -129,6 +129,11 @@ def on_scene_reload(world: W, hook: Callable[[W], object]) -> None:
     internals(world).on_reload.append(hook)
 
 
+def on_assets_patched(world: W, hook: Callable[[W], object]) -> None:
+    """Call `hook(world)` on loading a saved game whose models or height pictures have been edited since."""
+    internals(world).on_assets_patched.append(hook)
+
+
 def on_resource_reset(world: W, hook: Callable[[W, type], object]) -> None:
     """Call `hook(world, cls)` when the resource of a class is replaced, or set afresh by a scene."""
     internals(world).on_resource_reset.append(hook)

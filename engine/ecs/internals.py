@@ -75,6 +75,7 @@ class Internals:
         """Ticks a second."""
         self.on_resource_reset: RankedList[Callable[[AnyWorld, type], object]] = RankedList(self.plugins)
         """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
+        self.on_assets_patched: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
         self.on_reload: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
         """Each is called with the world after a hot reload of a scene."""
         self.on_class_replaced: list[Callable[[type, type], object]] = []

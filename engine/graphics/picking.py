@@ -80,9 +80,7 @@ def pick_mesh(
     return min(filter(None, hits), key=lambda hit: hit.distance, default=None)
 
 
-def _pick_copy(
-    world: World, entity: int, batch: ModelBatch, origin: Array, direction: Array
-) -> Hit | None:
+def _pick_copy(world: World, entity: int, batch: ModelBatch, origin: Array, direction: Array) -> Hit | None:
     to_world = world.world_matrix(entity)
     boxes = boxes_of(batch).copies
     box_distances = np.empty(len(boxes))

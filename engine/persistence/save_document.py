@@ -69,6 +69,9 @@ class SaveDocument(TypedDict, total=False):
     asleep: list[str]
     """The sleeping plugins. A save without this key had none."""
 
+    shape_files: Packed
+    """The path and the checksum of each model and height picture that was in use. It may be absent."""
+
     values: Packed
 
     # What it takes to unpack the above.

@@ -129,3 +129,10 @@ def test_saving_a_level_keeps_its_override_of_a_renamed_part():
     later = new_app()
     later.load_scene("yard.toml")
     assert component(later.world, "lamp/globe", PointLight).color[:3].tolist() == [1, 0, 0]
+
+
+def test_a_rename_keeps_the_former_name_in_a_game_that_has_saves():
+    Path("main.py").write_text("app.screens.add_saves()")
+    session = open_yard()
+    session.rename("cart", "wagon")
+    assert saved_entities(session)["wagon"]["formerly"] == ["cart"]

@@ -6,7 +6,9 @@ import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 from save_files import editing_save, forget_scene_texts
 
 from engine import (
@@ -25,6 +27,8 @@ from engine import (
     Transient,
     bake_navigation,
     find_path,
+    load_model,
+    raycast,
     spawn_prefab,
 )
 from engine.persistence.scenes.reload import reload_scenes
@@ -730,3 +734,84 @@ def test_the_games_own_bake_drops_the_transient_scenery_that_it_has_not_built_ag
     world = continued(app).world
     bake_navigation(world)
     assert find_path(world, (-5, 0, 5), (25, 0, 5)) is None
+
+
+# Models and pictures
+
+
+def write_heights(rows):
+    Image.fromarray(np.array(rows, np.uint8)).save("heights.png")
+
+
+HILL = """[resources]
+Navigation = {}
+[entities.ground]
+Terrain = { heights = "heights.png", size = [16, 8], height = 2.55 }
+Collider = {}
+[entities.crate]
+Transform = { position = [0, 0.6, 0] }
+Collider = { shape = "box" }
+RigidBody = {}
+"""
+
+
+@pytest.mark.parametrize("shape", [(3, 5), (4, 4)])
+def test_a_patched_height_picture_reaches_physics_and_navigation(shape):
+    write_heights(np.zeros((3, 5)))
+    settled(HILL).save_game(SLOT)
+    write_heights(np.full(shape, 200))
+    later = continued()
+    later.step(60)
+    close(where(later, "crate"), (0, 2.5, 0), 0.05)
+    close(find_path(later.world, (-4, 2, 2), (4, 2, 2))[:, 1], 2, 0.1)
+
+
+def test_bodies_rise_with_the_ground_though_physics_starts_from_the_components():
+    write_heights(np.full((3, 5), 10))
+    app = settled(HILL)
+    app.world.spawn(Transform((40, 0, 0)), Collider(), Transient())
+    edit("2.55", "51")
+    later = continued(app)
+    later.step(60)
+    close(where(later, "crate"), (0, 2.5, 0), 0.05)
+
+
+def test_a_save_with_an_unedited_height_picture_goes_on_bit_for_bit():
+    write_heights([[0, 9, 30, 2, 0], [5, 0, 1, 20, 0], [0, 3, 0, 0, 40]])
+    app = started(HILL)
+    app.step(20)
+    later = continued(app)
+    app.step(20)
+    later.step(20)
+    assert later.checksum() == app.checksum()
+
+
+def write_slabs(**heights):
+    """A model with a node for each slab, of 4 m square."""
+    lines = []
+    for number, (name, y) in enumerate(heights.items()):
+        lines += [f"o {name}", *(f"v {x} {y} {z}" for x, z in [(-2, -2), (-2, 2), (2, 2), (2, -2)])]
+        lines.append("f " + " ".join(str(4 * number + corner) for corner in (1, 2, 3, 4)))
+    write("slabs.obj", "\n".join(lines))
+
+
+def test_a_patched_model_reaches_its_collider():
+    write_slabs(floor=0)
+    settled('[entities.floor]\nMesh.model = "slabs.obj"\nCollider.shape = "mesh"').save_game(SLOT)
+    write_slabs(floor=3)
+    close(raycast(continued().world, (0, 9, 0), (0, -1, 0)).point, (0, 3, 0), 0.01)
+
+
+@pytest.mark.parametrize("is_spawned", [False, True])
+def test_the_nodes_of_a_placed_model_follow_its_file(is_spawned):
+    write_slabs(cellar=0, floor=1, loft=2)
+    app = started(CHEST if is_spawned else '[entities.house]\nprefab = "slabs.obj"')
+    if is_spawned:
+        spawn_prefab(app.world, "slabs.obj", name="house")
+    app.world.despawn(app.world.find("house/loft"))
+    get(app, "house/cellar", Mesh).color = "red"  # it goes all the same, since it has no shape left
+    app.save_game(SLOT)
+    write_slabs(floor=1, loft=2, roof=3)
+    later = continued()
+    assert names(later) - {"chest", "house", "house/node"} == {"house/floor", "house/roof"}
+    assert load_model("slabs.obj").nodes[get(later, "house/floor", Mesh).model.node].name == "floor"

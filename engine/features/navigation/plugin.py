@@ -2,7 +2,15 @@
 
 from engine import App, EngineError, World
 from engine.kernels import Flags, Ints, entities_by_row, kernel, members, parents_by_row, table_of
-from engine.plugin import add_solids, add_state, declare, declare_role, describe, on_scene_reload
+from engine.plugin import (
+    add_solids,
+    add_state,
+    declare,
+    declare_role,
+    describe,
+    on_assets_patched,
+    on_scene_reload,
+)
 
 from .bake_input import Bake
 from .baker import bake_if_asked, forget_bake
@@ -61,6 +69,7 @@ def install(app: App) -> None:
         in_checksum=state_for_checksum,
     )
     on_scene_reload(world, forget_bake)
+    on_assets_patched(world, forget_bake)
     app.add_system(check_obstacles, "settle", while_any=[Obstacle])
     app.add_system(bake_if_asked, "settle", while_any=[Navigation])
     app.add_system(move_agents, "motion", while_any=[Agent])

@@ -10,6 +10,7 @@ from engine.plugin import (
     declare,
     declare_role,
     on_add,
+    on_assets_patched,
     on_remove,
     on_scene_save,
 )
@@ -27,6 +28,7 @@ from .systems import (
     note_components_changed,
     physics_checksum_data,
     physics_without,
+    renew_shapes,
     restore_physics,
     save_physics,
     step_physics,
@@ -57,6 +59,7 @@ def install(app: App) -> None:
     on_scene_save(world, Transform, wheel_pose_to_save)
     on_scene_save(world, Transform, joint_pose_to_save)
     on_scene_save(world, Joint, joint_to_save)
+    on_assets_patched(world, renew_shapes)
     add_state(
         world,
         "physics",

@@ -85,6 +85,12 @@ def note_components_changed(world: World, entities: Array) -> None:
         simulation.note_components_changed(entities)
 
 
+def renew_shapes(world: World) -> None:
+    """Rapier's snapshot has the shapes of files that have been edited since."""
+    if simulation := service(world, SimulationHolder).simulation:
+        simulation.renew_shapes(world)
+
+
 # Stored state
 
 

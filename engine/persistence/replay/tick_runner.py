@@ -128,21 +128,35 @@ class TickRunner:
             self.world.add_many(still_lacking, cls())
 
     @collection_paused()
-    def follow_scenes(self, save: "LoadedSave") -> list[str]:
-        """Give a save that has just been loaded the later edits to its scenes. Returns what to warn of."""
-        tracker = service(self.world, OriginTracker)
-        edited = tracker.edited_origins(self.world)
+    def load_and_follow(self, save: "LoadedSave") -> list[str]:
+        """Load a save, and give it the later edits to its assets and scenes. Returns what to warn of."""
+        from engine.assets.library import LIBRARY
+        from engine.persistence.saves.shape_files import is_any_edited
+
+        has_new_shapes = is_any_edited(save.shape_files, save.is_games_file)
+        if has_new_shapes:
+            LIBRARY.refresh()
+        self._load_with_shapes(save, has_new_shapes=has_new_shapes)
+        edited = service(self.world, OriginTracker).edited_origins(self.world)
         if not edited:
             return []
         from engine.persistence.scenes.follow import SceneFollower, not_followed
 
         follower = SceneFollower(self.world, save.migration)
         try:
+            if not has_new_shapes:  # physics that starts from the components must see the ground as it was
+                self.schedule.settle()
             follower.follow(edited, self.schedule.settle)
         except EngineError as error:  # each file is sound, but it doesn't go with what play has made
-            self.load(save)
+            self._load_with_shapes(save, has_new_shapes=has_new_shapes)
             return [not_followed(edited, error)]
         return list(follower.warnings)
+
+    def _load_with_shapes(self, save: "LoadedSave", *, has_new_shapes: bool) -> None:
+        self.load(save)
+        if has_new_shapes:
+            for hook in self._internals.on_assets_patched:
+                hook(self.world)
 
     def _live_state(self) -> WorldState:
         from engine.persistence.replay.capture import live_state

@@ -112,8 +112,7 @@ class Timeline:
         messages: list[str] = []
 
         def load() -> None:
-            self.runner.load(save)
-            messages.extend(self.runner.follow_scenes(save))
+            messages.extend(self.runner.load_and_follow(save))
             self.runner.world.emit(GameLoaded(save.version))
 
         def warn() -> None:

@@ -79,6 +79,8 @@ class Packer:
         self.branches: list[Packed] = []
         self.class_names: dict[type, str] = {}
         """Each class that it has met."""
+        self.paths: set[str] = set()
+        """Each path that it has met."""
         self._name_class = name_class
         self._external_names = {id(external): name for name, external in externals.items()}
         self._left_out = left_out
@@ -169,7 +171,9 @@ class Packer:
         return self._record("object", cls, attributes(value))
 
     def _path(self, path: FilePath | PurePath) -> Packed:
-        return self._encode_path(path.as_posix() if isinstance(path, PurePath) else str(path))
+        text = path.as_posix() if isinstance(path, PurePath) else str(path)
+        self.paths.add(text)
+        return self._encode_path(text)
 
     def _numpy_scalar(self, value: np.generic) -> Packed:
         number = value.item()

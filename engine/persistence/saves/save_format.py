@@ -2,6 +2,7 @@
 
 import enum
 import io
+import os
 import sys
 import warnings
 from collections.abc import Callable, Container
@@ -15,6 +16,7 @@ from engine.ecs.base_world import internals
 from engine.ecs.files import check_format
 from engine.ecs.guards import collection_paused
 from engine.ecs.reflect.fields import is_built_in
+from engine.ecs.reflect.kinds import file_path
 from engine.ecs.reflect.outlines import outline_of
 from engine.ecs.schedule import Schedule
 from engine.ecs.storage.arrays import NO_IDS
@@ -34,6 +36,7 @@ from engine.persistence.saves.paths import (
     belongs_to_game,
 )
 from engine.persistence.saves.save_context import SaveContext
+from engine.persistence.saves.shape_files import shape_file_checksums
 from engine.persistence.saves.state_reader import StateReader
 from engine.persistence.saves.state_writer import pack_state
 from engine.persistence.saves.stored_classes import StoredClasses
@@ -55,6 +58,8 @@ class LoadedSave(NamedTuple):
     """The game's changes since that version."""
     is_games_file: Callable[[str], bool]
     """Whether a path that it holds may be read as one of the game's scenes."""
+    shape_files: list[tuple[str, int]]
+    """The checksum that each model and height picture had."""
 
 
 @dataclass
@@ -84,6 +89,10 @@ class SaveFormat:
             "rate": internals(self.world).rate,
         }
         document.update(pack_state(self.world, state, packer))
+        if path and (checksums := shape_file_checksums(set(map(os.path.abspath, packer.paths)))):
+            document["shape_files"] = packer.pack(
+                tuple(zip(map(file_path, checksums), checksums.values(), strict=True))
+            )
         _describe_contents(document, packer, classes)
         write_archive(file, document, packer.arrays, attachments or {})
 
@@ -102,11 +111,13 @@ class SaveFormat:
             self._check_plugin_states(state, unpacker.upgrader.classes)
             self._change_rate(state, document.get("rate"))
             missing = missing_components(self.world, state)
+            checksums = unpacker.unpack(document["shape_files"]) if "shape_files" in document else ()
+            shape_files = [(str(file), int(checksum)) for file, checksum in checksums]
         for warning in unpacker.upgrader.warnings:
             warnings.warn(f"{where}: {warning}", EngineWarning, stacklevel=1)
         is_games_file = partial(belongs_to_game, folders=self._base_folders(path))
         version = int(document["version"])
-        return LoadedSave(state, version, missing, unpacker.upgrader.migration, is_games_file)
+        return LoadedSave(state, version, missing, unpacker.upgrader.migration, is_games_file, shape_files)
 
     def encode_messages(self, messages: tuple[object, ...]) -> bytes:
         """The messages of one tick, for a recording. They take the form of a save that holds nothing else."""

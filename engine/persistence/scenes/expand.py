@@ -6,11 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.assets.loading import load_model
 from engine.errors import EngineError, require, suggest
 from engine.persistence.scenes.classes import SceneClasses
 from engine.persistence.scenes.entity_keys import ROOT, current_key, full_key
-from engine.persistence.scenes.models import ComponentFields, model_entities, needs_whole_model, whole_model
+from engine.persistence.scenes.models import ComponentFields, needs_whole_model, whole_model
 from engine.persistence.scenes.prefabs import PrefabFiles, is_model_file
 from engine.persistence.scenes.report import MistakeReport
 from engine.persistence.scenes.scene_file import SceneFile, SceneFiles
@@ -212,7 +211,7 @@ class PrefabExpansion:
 
     def _place_model(self, instance: str, declaration: WrittenValue, path: Path) -> None:
         placed = self.placed_models[instance] = PlacedModel(path, [])
-        for node in model_entities(load_model(path)):
+        for node in self._files.entities_of_model(path):
             key = f"{instance}/{node.name}"
             require(key not in self.descriptions, f"the name '{key}' is taken")
             placed.node_keys.append(key)

@@ -32,6 +32,8 @@ class _Returning(NamedTuple):
     former_key: str
     origin: Origin
     lost: LostEntity
+    is_in_file: bool = False
+    """Whether the save's copy of that origin still has it, so that no patch has moved it."""
 
 
 class SceneFollower:
@@ -96,14 +98,16 @@ class SceneFollower:
                 raise EngineError(message)
 
         past_plans: dict[SceneTexts, PastPlan] = {}
-        for key, (former_key, owner, lost) in returning.items():
+        for key, (former_key, owner, lost, is_in_file) in returning.items():
             old_ids[key] = lost.entity
             if lost.texts and self._world.exists(lost.entity):
                 if lost.texts not in past_plans:
                     past_plans[lost.texts] = self._past_plan(
                         owner, lost.texts, lost.ids or {}, lost.ids or {}
                     )
-                old.take_entity(key, past_plans[lost.texts], former_key, lost)
+                old.take_entity(key, past_plans[lost.texts], former_key, lost.entity)
+                if not is_in_file:
+                    old.place_as_patches_left(key, lost)
         returned = {each.lost.entity for each in returning.values()}
         self._taken_over |= returned
         return Versions(old, new, old_ids, returned)
@@ -139,7 +143,7 @@ class SceneFollower:
             return {}
         ids = (other.outside or {}) | other.entities
         return {
-            key: _Returning(key, other, LostEntity(ids[key], other.texts, ids))
+            key: _Returning(key, other, LostEntity(ids[key], other.texts, ids), is_in_file=True)
             for key in keys
             if key not in staying
         }
@@ -186,7 +190,7 @@ class SceneFollower:
                 patch_resources(world, old.settings, new.settings)
         from_code = {new.expansion.current_key(key): names for key, names in (origin.from_code or {}).items()}
         path = Path(origin.file) if origin.file else None
-        patched = self._tracker.add(world, path, new, origin, from_code=from_code, newly_lost=patch.lost)
+        patched = self._tracker.add(world, path, new, origin, from_code=from_code, lost=patch.lost)
         self._ids |= _named(patched.entities)
         return has_edits or repr(old.settings.resources) != repr(new.settings.resources)
 

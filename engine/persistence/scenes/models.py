@@ -1,5 +1,6 @@
 """Describing a model's nodes as entities, for a model file that is placed as a prefab."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +13,15 @@ from engine.assets.model import Model, ModelFile, ShowsModel
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.fields import fields_of
+from engine.ecs.reflect.kinds import file_path
+from engine.errors import EngineError
 from engine.maths import affine, linear
 
 ComponentFields: TypeAlias = dict[type, dict[str, object]]
 """For each class of component, the arguments of its constructor."""
 
 _NO_PARENT = -1
+_OUTLINE = "outline for saves"
 
 
 class ModelEntity(NamedTuple):
@@ -89,6 +93,40 @@ def model_entities(model: Model) -> Iterator[ModelEntity]:
             for number, (geometry, material) in enumerate(node.parts):
                 mesh: dict[str, object] = {"model": geometry.transformed(matrix), "material": material}
                 yield ModelEntity(f"{name}/{number}", name, {mesh_class: mesh})
+
+
+def node_shown_by(components: ComponentFields) -> ModelFile | None:
+    """The node that the Mesh among a model entity's components shows, if it shows one as it is."""
+    shown = components.get(_mesh_class(), {}).get("model")
+    return shown if isinstance(shown, ModelFile) else None
+
+
+def outline_of_model(model: Model) -> str:
+    """Its entities as JSON, for a save to hold. Each has a name, a parent, a pose and its node's index."""
+    if _OUTLINE not in model.cache:
+        entities = []
+        for name, parent, components in model_entities(model):
+            shown = node_shown_by(components)
+            entities.append((name, parent, components.get(Transform), shown.node if shown else None))
+        model.cache[_OUTLINE] = json.dumps(entities)
+    outline: str = model.cache[_OUTLINE]
+    return outline
+
+
+def entities_from_outline(outline: str, path: Path) -> list[ModelEntity]:
+    """The entities that the model at this path had. The meshes of sheared nodes are not known."""
+    entities = []
+    try:
+        for name, parent, pose, node in json.loads(outline):
+            components: ComponentFields = {}
+            if pose is not None:
+                components[Transform] = {field: tuple(numbers) for field, numbers in pose.items()}
+            if node is not None:
+                components[_mesh_class()] = {"model": ModelFile(file_path(path), node=node)}
+            entities.append(ModelEntity(str(name), parent and str(parent), components))
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise EngineError(f"the saved game's copy of {path.name} is damaged") from None
+    return entities
 
 
 def _unique_names(node_names: list[str]) -> list[str]:

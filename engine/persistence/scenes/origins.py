@@ -42,11 +42,11 @@ class LostEntity:
     texts: SceneTexts | None = None
     """The last version of the scene that had it. It is None if the entity had been despawned."""
     ids: dict[str, int] | None = None
-    """By their keys in that version, this entity and those that it names."""
+    """By their keys in that version, this entity and those that its components name."""
     parent: int | None = None
-    """The parent that the patch gave it, if it has a `pose`."""
+    """The one that its file gave it, or that a patch did by taking that one away."""
     pose: dict[str, tuple[float, ...]] | None = None
-    """If the patch took its parent away, the fields of its Transform that only this has changed."""
+    """The fields of its Transform under that parent, were it not for play."""
 
 
 @immutable
@@ -65,7 +65,7 @@ class Origin:
     checksum: int = _NO_CHECKSUM
     """That of the file's text. Saves of formats 1 and 2 have none."""
     texts: SceneTexts | None = None
-    """Those of `sources`. A save that lacks them, as earlier releases' do, doesn't follow this origin."""
+    """Those of `sources`, and its models' outlines. Without them, as in format 2, it isn't followed."""
     outside: dict[str, int] | None = None
     """The entities of the world that its files named, and that were not its own."""
     from_code: dict[str, tuple[str, ...]] | None = None
@@ -132,8 +132,13 @@ class OriginTracker:
     def note_foreign(self, saved: WorldState, is_games_file: Callable[[str], bool]) -> None:
         """A save may come from anyone, so it must not have the engine read just any file as its scene."""
         is_foreign = cache(lambda file: os.path.exists(file) and not is_games_file(file))
+        paths_of = cache(lambda texts, first_file: list(texts.by_path(first_file)))
         for origin in cast("list[Origin]", saved.plugin_states.get(_STATE, [])):
-            files = [*origin.sources, origin.first_file] if origin.texts else origin.sources
+            files: list[PathLike] = [*origin.sources]
+            if origin.texts:
+                files.append(origin.first_file)
+                with suppress(EngineError):  # a damaged copy is reported when it is followed
+                    files += paths_of(origin.texts, origin.first_file)
             if any(is_foreign(str(file)) for file in files):
                 self.foreign.add(origin)
 
@@ -145,7 +150,7 @@ class OriginTracker:
         for origin in self.origins:
             if origin.texts is None or origin in self.foreign:
                 continue
-            version = origin.texts, origin.sources
+            version = origin.texts, origin.sources, origin.first_file
             if version not in are_edited:
                 are_edited[version] = _is_edited(origin)
             if not are_edited[version]:
@@ -221,23 +226,25 @@ class OriginTracker:
         replacing: Origin | None = None,
         *,
         from_code: dict[str, tuple[str, ...]] | None = None,
-        newly_lost: dict[str, LostEntity] | None = None,
+        lost: dict[str, LostEntity] | None = None,
         is_followed: bool = True,
     ) -> Origin:
         """Record what a plan has made. `path` is None for `spawn_prefab`."""
         texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
+        with_models = texts | plan.files.model_outlines
         entities = {key: planned.entity for key, planned in plan.entities.items()}
-        lost = _still_lost(world, replacing, entities) if replacing else {}
+        if lost is None and replacing:
+            lost = replacing.lost
         origin = Origin(
             file=file_path(path) if path else None,
             entities=entities,
             prefabs={key: file_path(prefab) for key, prefab in plan.expansion.prefab_paths.items()},
             sources=tuple(map(file_path, plan.files.opened)),
             checksum=_checksum(plan.files.opened[path].text) if path else _NO_CHECKSUM,
-            texts=self._packed(texts) if texts and is_followed else None,
+            texts=self._packed(with_models) if with_models and is_followed else None,
             outside=plan.outside_references or None,
             from_code=_shared(tuple(from_code.items())) if from_code else None,
-            lost=lost | (newly_lost or {}) or None,
+            lost=_still_lost(world, lost, entities) if lost else None,
         )
         if replacing:
             self.origins[self.origins.index(replacing)] = origin
@@ -270,11 +277,13 @@ class OriginTracker:
         self._prune_count = max(_FIRST_PRUNE_COUNT, 2 * len(remaining))
 
 
-def _still_lost(world: World, origin: Origin, entities: dict[str, int]) -> dict[str, LostEntity]:
+def _still_lost(
+    world: World, by_key: dict[str, LostEntity], entities: dict[str, int]
+) -> dict[str, LostEntity]:
     """Those that are not back among `entities`. One that has been despawned no longer needs its text."""
     back = set(entities.values())
     still_lost = {}
-    for key, lost in (origin.lost or {}).items():
+    for key, lost in by_key.items():
         if key not in entities and lost.entity not in back:
             still_lost[key] = lost if world.exists(lost.entity) else LostEntity(lost.entity)
     return still_lost
@@ -291,9 +300,18 @@ def _is_edited(origin: Origin) -> bool:
     if not os.path.isfile(origin.first_file):
         return False
     try:
-        return list(map(read_text, origin.sources)) != list(origin.saved_texts().values())
+        saved = origin.saved_texts()
+        models = list(saved)[len(origin.sources) :]
+        return [*map(read_text, origin.sources), *map(_present_outline, models)] != list(saved.values())
     except EngineError:
         return True
+
+
+def _present_outline(path: Path) -> str:
+    from engine.assets.loading import load_model
+    from engine.persistence.scenes.models import outline_of_model
+
+    return outline_of_model(load_model(path))
 
 
 def _checksum(text: str) -> int:

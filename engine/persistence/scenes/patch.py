@@ -13,6 +13,7 @@ The engine's components take part through these optional members:
 import copy
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from engine.persistence.scenes.decode import construct
 from engine.persistence.scenes.derived import DerivedState
 from engine.persistence.scenes.entity_keys import is_unnamed
 from engine.persistence.scenes.origins import LostEntity, Origin
+from engine.persistence.scenes.past import PastPlan
 from engine.persistence.scenes.plan import ScenePlan
 from engine.persistence.scenes.played import POSE_FIELDS, PlayedEntity, differing_fields, with_implied
 from engine.persistence.scenes.reload import as_written, remove_components
@@ -41,7 +43,7 @@ from engine.persistence.world_state import is_state
 class Versions(NamedTuple):
     """A scene as it was and as it is. Both plans give the same id to an entity that both have."""
 
-    old: ScenePlan
+    old: PastPlan
     new: ScenePlan
     old_ids: dict[str, int]
     """The entities that the world has had from it, by their keys in `old`."""
@@ -61,6 +63,8 @@ class EntityPatch:
         self._derived = derived
         self._old_keys = {entity: key for key, entity in versions.old_ids.items()}
         self._new_keys = {planned.entity: key for key, planned in self._new.entities.items()}
+        earlier = {lost.entity: lost for lost in (origin.lost or {}).values()}
+        self._lost_before = {entity: lost for entity, lost in earlier.items() if entity not in self._old_keys}
         self._played: dict[int, PlayedEntity] = {}
         self._moved: set[int] = set()
         """Those to which the patch has given another pose or another parent."""
@@ -86,25 +90,25 @@ class EntityPatch:
         reparented = [entity for entity in staying if self._is_reparented_by_file(entity)]
         places = {entity: self._played_place(entity) for entity in reparented}
         anchored = self._untouched_anchored(staying)
-        outliving = [
-            entity for entity in self._old_keys if entity not in self._new_keys and entity not in leaving
-        ]
+        self._note_lost(leaving)
         orphans = {
-            entity: self._unplayed_pose(entity) for entity in outliving if self._is_child(entity, leaving)
+            key: self._unplayed_pose(lost)
+            for key, lost in self.lost.items()
+            if self._is_child(lost.entity, leaving)
         }
 
         self._spawn_gained()
         refused = self._reparent(reparented)
         for entity in edited:
             self._update_components(entity, keeps_pose=entity in refused)
-        for entity in sorted(places.keys() - refused):
+        for entity in sorted(places.keys() - refused, key=self._depth_of):  # a parent's move would shift it
             for name, value in places[entity].items():
                 setattr(world.get(entity, Transform), name, value)
         for entity in sorted(self._moved):
             world.teleport(entity)
         self._anchor_again(anchored)
         self._despawn(leaving)
-        self._note_lost(outliving, orphans)
+        self._note_orphans(orphans)
         return bool(edited or reparented or leaving or self.names)
 
     # What the file and play have done
@@ -186,6 +190,14 @@ class EntityPatch:
                 world.set_parent(entity, parent)
         self._moved.update(entity for entity in old_parents.keys() - refused if world.has(entity, Transform))
         return refused
+
+    def _depth_of(self, entity: int) -> int:
+        depth = 0
+        ancestor = self._world.parent_of(entity)
+        while ancestor is not None:
+            depth += 1
+            ancestor = self._world.parent_of(ancestor)
+        return depth
 
     def _try_to_reparent(self, entities: list[int]) -> int | None:
         """Returns the first that can't have its new parent, if there is one."""
@@ -277,15 +289,22 @@ class EntityPatch:
             entity = kept.pop()
             leaving.discard(entity)
             kept += [child for child in world.children_of(entity) if child in leaving]
-        return leaving
+        return leaving | set(filter(self._has_nothing_to_show, lost))
+
+    def _has_nothing_to_show(self, entity: int) -> bool:
+        key = self._old_keys[entity]
+        return key in self._old.entities and self._old.shows_outdated_node(key)
 
     def _is_changed_by_play(self, entity: int) -> bool:
-        """Giving it a child counts. A node of a model that has gone has nothing to be compared with."""
+        """Giving it a child counts. One that the old text no longer gives has nothing to be compared with."""
         if self._old_keys[entity] not in self._old.entities:
             return False
         for child in self._world.children_of(entity):
             if self._old_keys.get(child) in self._old.entities:
                 if self._play_of(child).is_reparented:
+                    return True
+            elif child in self._lost_before:
+                if self._lost_before[child].parent != entity:
                     return True
             elif child not in self._old_keys and child not in self._derived.entities:
                 return True
@@ -294,33 +313,49 @@ class EntityPatch:
     def _is_child(self, entity: int, parents: set[int]) -> bool:
         return self._world.exists(entity) and self._world.parent_of(entity) in parents
 
-    def _unplayed_pose(self, entity: int) -> list[str]:
-        """The fields of its Transform that play has not changed."""
-        return sorted(fields_of(Transform).keys() - self._play_of(entity).changed_fields(Transform))
-
-    def _note_lost(self, outliving: list[int], orphans: Mapping[int, list[str]]) -> None:
-        """Keep what a later patch needs to put them back. `orphans` have had their parents taken away."""
+    def _note_lost(self, leaving: set[int]) -> None:
+        """Keep what a later patch needs to put back those that don't leave now."""
         world = self._world
-        named: set[int | None] = set()
-        for entity in filter(world.exists, outliving):
-            named.add(entity)
-            if planned := self._old.entities.get(self._old_keys[entity]):
-                named.add(planned.parent)
-                for cls in planned.components:
-                    named.update(self._old.references.get((entity, cls), ()))
-        all_ids = (self._origin.outside or {}) | self._origin.entities if named else {}
-        ids = {key: entity for key, entity in all_ids.items() if entity in named}
+        self.lost = {
+            key: lost for key, lost in (self._origin.lost or {}).items() if lost.entity in self._lost_before
+        }
+        kept = []
+        for entity, key in self._old_keys.items():
+            if entity in self._new_keys or entity in leaving:
+                continue
+            self.lost[key] = LostEntity(entity)
+            if world.exists(entity) and key in self._old.entities:
+                kept.append(self._old.entities[key])
+        if not kept:
+            return
 
-        for entity in outliving:
-            if entity in orphans:
-                transform = world.get(entity, Transform)
-                pose = {name: tuple(getattr(transform, name).tolist()) for name in orphans[entity]}
-                lost = LostEntity(entity, self._origin.texts, ids, world.parent_of(entity), pose)
-            elif world.exists(entity):
-                lost = LostEntity(entity, self._origin.texts, ids)
-            else:
-                lost = LostEntity(entity)
-            self.lost[self._old_keys[entity]] = lost
+        named = {planned.entity for planned in kept}
+        for (entity, _), others in self._old.references.items():
+            if entity not in self._new_keys and entity not in leaving:
+                named.update(others)
+        all_ids = (self._origin.outside or {}) | self._origin.entities
+        ids = {key: entity for key, entity in all_ids.items() if entity in named}
+        for planned in kept:
+            transform = self._play_of(planned.entity).loaded.get(Transform)
+            pose = _pose_of(transform, fields_of(Transform)) if transform else None
+            lost = LostEntity(planned.entity, self._origin.texts, ids, planned.parent, pose)
+            self.lost[self._old_keys[planned.entity]] = lost
+
+    def _unplayed_pose(self, lost: LostEntity) -> list[str]:
+        """The fields of its Transform that play has not changed."""
+        pose = lost.pose or {}
+        if self._old_keys.get(lost.entity) in self._old.entities:
+            changed = self._play_of(lost.entity).changed_fields(Transform)
+            return [name for name in pose if name not in changed]
+        live = _pose_of(self._world.get(lost.entity, Transform), fields_of(Transform))
+        return [name for name in pose if live.get(name) == pose[name]]
+
+    def _note_orphans(self, orphans: Mapping[str, list[str]]) -> None:
+        """Going to an ancestor was the patch's doing. `orphans` has each one's `_unplayed_pose`, by key."""
+        for key, names in orphans.items():
+            lost = self.lost[key]
+            pose = (lost.pose or {}) | _pose_of(self._world.get(lost.entity, Transform), names)
+            self.lost[key] = replace(lost, parent=self._world.parent_of(lost.entity), pose=pose)
 
     def _despawn(self, leaving: set[int]) -> None:
         """A child that stays goes to its nearest ancestor that does, and keeps its place in the world."""
@@ -335,6 +370,10 @@ class EntityPatch:
                         world.set_parent(child, ancestor, keep_world=True)
                     world.set_parent(child, ancestor)
         world.despawn_many(sorted(leaving))
+
+
+def _pose_of(transform: object, names: Iterable[str]) -> dict[str, tuple[float, ...]]:
+    return {name: tuple(map(float, getattr(transform, name))) for name in names}
 
 
 def patch_resources(world: World, old: SceneSettings, new: SceneSettings) -> None:

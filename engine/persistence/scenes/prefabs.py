@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.assets.loading import SUFFIXES, load_model
+from engine.assets.loading import SUFFIXES
 from engine.assets.paths import locate
 from engine.errors import EngineError
 from engine.persistence.scenes.report import MistakeReport
@@ -52,7 +52,7 @@ class PrefabFiles:
         """`enclosing` has the files that lead to this one, from the outermost."""
         if path not in self._sizes:
             if is_model_file(path):
-                self._sizes[path] = _ExpandedSize(len(load_model(path).nodes), depth=0)
+                self._sizes[path] = _ExpandedSize(self._files.count_nodes(path), depth=0)
             else:
                 self._sizes[path] = self._measure(self._files.open(path), (*enclosing, path))
         return self._sizes[path]

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+from engine.assets.loading import load_model
 from engine.ecs.files import check_format, parse_toml, read_text
 from engine.ecs.watching import Sources
 from engine.persistence.migrations.scene_fields import upgrade_scene
+from engine.persistence.scenes.models import ModelEntity, model_entities, outline_of_model
 from engine.persistence.scenes.toml import KeyPath, TomlTable, TomlValue
 
 FORMAT = 1
@@ -73,7 +75,17 @@ class SceneFiles:
         self.opened: dict[Path, SceneFile] = {}
         self.watched = watched or Sources()
         """It has every file that was asked for, even one that could not be read."""
+        self.model_outlines: dict[Path, str] = {}
+        """That of each model file whose nodes are entities."""
         self._texts = texts or {}
+
+    def entities_of_model(self, path: Path) -> list[ModelEntity]:
+        model = load_model(path)
+        self.model_outlines[path] = outline_of_model(model)
+        return list(model_entities(model))
+
+    def count_nodes(self, path: Path) -> int:
+        return len(load_model(path).nodes)
 
     def open(self, path: Path) -> SceneFile:
         if path not in self.opened:

@@ -18,7 +18,10 @@ _MAX_UNPACKED_BYTES = 8 * MAX_TEXT_BYTES
 @immutable
 @dataclass(frozen=True, eq=False)
 class SceneTexts:
-    """The text of a scene and of each of its prefabs. They are compressed once, and not by every save."""
+    """The text of a scene and of each of its prefabs, and then the outline of each model that they place.
+
+    They are compressed once, and not by every save.
+    """
 
     packed: bytes
     """A JSON object, compressed by zlib, which has each text under its path from the first file's folder."""

@@ -73,6 +73,7 @@ def _in_lists(app: App) -> Iterator[Registration]:
     yield from _members(app, lambda app: app.runtime.hooks)
     yield from _members(app, lambda app: internals(app.world).draw_sources, lambda source: source[0])
     yield from _members(app, lambda app: internals(app.world).on_reload)
+    yield from _members(app, lambda app: internals(app.world).on_assets_patched)
     yield from _members(app, lambda app: internals(app.world).on_resource_reset)
     yield from _members(app, lambda app: internals(app.world).derived_finders)
     yield from _members(app, lambda app: internals(app.world).input.expected_bindings)

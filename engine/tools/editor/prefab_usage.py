@@ -1,5 +1,6 @@
-"""Finding out whether the scene that is being edited is used as a prefab."""
+"""Finding out whether anything outside the scene that is being edited knows its entities by name."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,13 +11,14 @@ from engine.tools.editor.tables import value_at
 from engine.tools.inspector import files_under
 
 _GAME_FOLDER_MARKERS = ("pyproject.toml", "main.py")
+_SAVING_CODE = re.compile(r"\b(add_saves|save_game|saves\.save)\b")
 
 
-def is_used_as_prefab(scene: Path) -> bool:
-    """Whether another scene of its game places it, or the game's code seems to."""
+def needs_former_names(scene: Path) -> bool:
+    """Whether another scene of its game places it, or the game's code seems to, or to keep saved games."""
     for path in dict.fromkeys([*files_under(scene.parent), *files_under(game_folder(scene))]):
         with suppress(EngineError):  # a file that can't be read places nothing
-            if path != scene and _places_prefab(path, scene):
+            if path != scene and _knows_names(path, scene):
                 return True
     return False
 
@@ -29,11 +31,13 @@ def game_folder(scene: Path) -> Path:
     return scene.parent.parent
 
 
-def _places_prefab(path: Path, prefab: Path) -> bool:
+def _knows_names(path: Path, prefab: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix not in (".toml", ".py"):
         return False
     text = read_text(path)
+    if suffix == ".py" and _SAVING_CODE.search(text):
+        return True
     if prefab.name.casefold() not in text.casefold():
         return False
     if suffix == ".py":

@@ -18,7 +18,7 @@ from engine.persistence.scenes.toml import KeyPath
 from engine.tools.editor.document import Document, Revision
 from engine.tools.editor.formatting import format_field
 from engine.tools.editor.marks import EntityMarks, HiddenEntities
-from engine.tools.editor.prefab_usage import is_used_as_prefab
+from engine.tools.editor.prefab_usage import needs_former_names
 from engine.tools.editor.preview import ScenePreview
 from engine.tools.editor.tables import ABSENT, RawTable, value_at, with_value, without
 from engine.tools.editor.transaction import Pose, Transaction
@@ -188,10 +188,10 @@ class EditSession:
             self.selection = [new_keys.get(selected, selected) for selected in self.selection]
 
     def _former_names(self, key: str, new_name: str) -> list[str]:
-        """Other files may override a prefab's part, or refer to it, by a name that it used to have."""
+        """Other files, and players' saved games, may know an entity by a name that it used to have."""
         renames = self.preview.renamed.get(key, {})
         names = [former for former, present in renames.items() if present == key]
-        if key != ROOT and self.document.has_saved_entity(key) and is_used_as_prefab(self.document.path):
+        if key != ROOT and self.document.has_saved_entity(key) and needs_former_names(self.document.path):
             names.append(key)
         return [name for name in names if name != new_name]
 

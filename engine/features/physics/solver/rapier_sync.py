@@ -184,6 +184,19 @@ class RapierSync:
         synced_shapes[table.slot_of[row]] = 0  # No shape has this number, so it is found changed.
         self._edits.mark(np.array([row]))
 
+    def renew_shapes(self, world: World) -> None:
+        """Stop taking Rapier's shapes to be those of the components, as `adopt` did."""
+        scene = self._scene
+        others = set(scene.colliders.entities)
+        for entity in sorted(scene.heightfields.keys() & others):
+            heights = scene.colliders.heights(entity)
+            if heights is not None:
+                others.remove(entity)
+                if not np.array_equal(heights, scene.heightfields[entity].heights):
+                    scene.heightfields[entity] = Heightfield(heights, scene.heightfields[entity].size)
+        for entity in sorted(others):
+            self._have_rebuilt(world, entity)
+
     # Removing
 
     def _remove_lost(self, world: World, entities: set[int]) -> None:

@@ -72,6 +72,12 @@ class Simulation:
         self._terrains.refresh()
         return True
 
+    def renew_shapes(self, world: World) -> None:
+        """Have the next sync fit every collider again, and lift what stands on ground that has risen."""
+        self._rapier_sync.renew_shapes(world)
+        self._terrains.refresh()
+        self.needs_sync = True
+
     def hidden_motion(self) -> list[Array] | None:
         """What Rapier carries into the next step and no component shows: sleep, and contacts' impulses."""
         bodies = self.scene.bodies

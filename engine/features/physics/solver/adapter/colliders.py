@@ -183,6 +183,11 @@ class RapierColliders:
         bounds = collider.shape.compute_aabb(pose)
         return as_box(bounds), bounds.mins.y
 
+    def heights(self, entity: int) -> Array | None:
+        """The `heights` that its heightfield was built with, or None if it has another shape."""
+        grid = self._collider(entity).shape.as_heightfield()
+        return np.asarray(grid.heights) if grid else None
+
     def heightfield_size(self, entity: int) -> V3 | None:
         """The `size` that its heightfield was built with, or None if it has another shape."""
         if entity not in self._heightfield_sizes:
