@@ -120,6 +120,16 @@ if TYPE_CHECKING:
         draw_colliders,
     )
     from engine.features.ragdoll import Ragdoll, RagdollLimb
+    from engine.features.splines import (
+        Fence,
+        FollowSpline,
+        Road,
+        Spline,
+        spline_direction,
+        spline_length,
+        spline_nearest,
+        spline_point,
+    )
     from engine.features.terrain import Scatter, Terrain, TerrainPaint, scatter_matrices, terrain_height
     from engine.features.tiles import TilePiece, Tiles
     from engine.features.tween import skip_tweens, tween
@@ -189,11 +199,13 @@ __all__ = [
     "Entity",
     "Environment",
     "FeetOnGround",
+    "Fence",
     "File",
     "FirstPerson",
     "FloatArray",
     "Fog",
     "Follow",
+    "FollowSpline",
     "FreeLook",
     "GameLoaded",
     "Geometry",
@@ -239,6 +251,7 @@ __all__ = [
     "RenderFrame",
     "RenderTexture",
     "RigidBody",
+    "Road",
     "SavedGame",
     "Saves",
     "Scatter",
@@ -256,6 +269,7 @@ __all__ = [
     "Socket",
     "Sound",
     "Span",
+    "Spline",
     "SpotLight",
     "Sprite",
     "Stats",
@@ -308,6 +322,10 @@ __all__ = [
     "skip_tweens",
     "spawn_prefab",
     "sphere_cast",
+    "spline_direction",
+    "spline_length",
+    "spline_nearest",
+    "spline_point",
     "switch_camera",
     "systems",
     "terrain_height",

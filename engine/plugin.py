@@ -81,6 +81,7 @@ from engine.ecs.spatial.queries import (
     all_heightfields,
     all_shells,
     clear_distance,
+    reshaped_ground,
     scenery_triangles,
 )
 from engine.ecs.spatial.roles import components_in_role, declare_role, have_role
@@ -240,6 +241,7 @@ __all__ = [
     "remove_resource",
     "require",
     "require_choice",
+    "reshaped_ground",
     "resolve_model",
     "resolve_texture",
     "rest_matrices",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from engine.features.movement import control, orbit
     from engine.features.navigation import move_agents
     from engine.features.physics import step_physics
+    from engine.features.splines import follow_splines
     from engine.features.tween import advance_tweens
 else:
 
@@ -39,6 +40,7 @@ __all__ = [  # noqa: RUF022
     "advance_tweens",
     "control",
     "orbit",
+    "follow_splines",
     "control_people",
     "move_agents",
     "animate",

@@ -29,6 +29,7 @@ SECTIONS = {
         "Rays and overlaps": "ecs.spatial graphics.picking",
         "Terrain": "features.terrain",
         "Tiles": "features.tiles",
+        "Splines": "features.splines",
         "Navigation": "features.navigation",
         "Animation": "features.animation",
         "Ragdolls": "features.ragdoll",

@@ -21,6 +21,13 @@ STANDARD_PLUGINS = (
     _feature("cutscenes", "Cutscene CutsceneEnded Step current_cutscene play_cutscenes"),
     _feature("tween", "tween skip_tweens advance_tweens"),
     _feature("movement", "Controllable Orbit control orbit"),
+    _feature(
+        "splines",
+        """
+        Fence FollowSpline Road Spline follow_splines
+        spline_direction spline_length spline_nearest spline_point
+        """,
+    ),
     _feature("controllers", "FirstPerson ThirdPerson control_people", needs=("camera", "physics")),
     _feature(
         "navigation",

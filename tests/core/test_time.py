@@ -63,7 +63,8 @@ def test_phases_then_registration_set_the_order(app):
 
 
 def test_the_printed_schedule_lists_each_phases_systems(app):
-    systems = "play_cutscenes, advance_tweens, control, control_bodies, orbit, control_people, move_agents"
+    systems = "play_cutscenes, advance_tweens, control, control_bodies, orbit, follow_splines, "
+    systems += "control_people, move_agents"
     assert f"motion     {systems}, animate" in str(app.schedule)
 
 

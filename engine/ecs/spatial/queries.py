@@ -231,6 +231,13 @@ def all_heightfields(world: World) -> dict[int, Heightfield]:
     return heightfields
 
 
+def reshaped_ground(world: World, entity: int, heightfield: Heightfield) -> Heightfield:
+    """For the owner of a heightfield: what every plugin's `reshape_ground` makes of it."""
+    for solids in solids_of(world):
+        heightfield = solids.reshape_ground(world, entity, heightfield)
+    return heightfield
+
+
 def all_clearings(world: World) -> list[Clearing]:
     """Every plugin's clearings. Each is the same object until it changes."""
     return [clearing for solids in solids_of(world) for clearing in solids.clearings(world)]

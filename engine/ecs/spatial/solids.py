@@ -183,6 +183,10 @@ class Solids:
         """The entities that are shaped as heightfields, so that a physics plugin can make them solid."""
         return {}
 
+    def reshape_ground(self, world: World, entity: int, heightfield: Heightfield) -> Heightfield:
+        """An entity's ground as the plugin alters it, as a road does. Give the same until that changes."""
+        return heightfield
+
     def clearings(self, world: World) -> Sequence[Clearing]:
         """The ground that the plugin keeps clear. Give the same objects until they change."""
         return ()

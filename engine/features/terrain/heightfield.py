@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike
 
 from engine import EngineError, World
 from engine.kernels import Array, linear
-from engine.plugin import Heightfield, describe, load_array, not_compiled, open_image, require, service
+from engine.plugin import (
+    Heightfield,
+    describe,
+    load_array,
+    not_compiled,
+    open_image,
+    require,
+    reshaped_ground,
+    service,
+)
 
 from .terrain import MAX_SAMPLES, Terrain, checked_heights
 
@@ -37,7 +46,7 @@ class _HeightfieldCache(dict[int, _TerrainHeightfield]):
 
 
 def heightfields(world: World) -> Mapping[int, Heightfield]:
-    """Each Terrain's Heightfield. It is the same object until that ground changes, also through a restore."""
+    """Each Terrain's Heightfield, as roads leave it. It is the same object until that ground changes."""
     cache = service(world, _HeightfieldCache)
     current = {}
     for entity, (terrain,) in world.query(Terrain):
@@ -47,7 +56,7 @@ def heightfields(world: World) -> Mapping[int, Heightfield]:
             raise EngineError(f"the Terrain of {describe(world, entity)}: {error}") from None
     cache.clear()
     cache.update(current)
-    return current
+    return {entity: reshaped_ground(world, entity, own) for entity, own in current.items()}
 
 
 def _up_to_date(cached: _TerrainHeightfield | None, terrain: Terrain) -> _TerrainHeightfield:

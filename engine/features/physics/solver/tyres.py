@@ -48,7 +48,7 @@ _ROLL_INFLUENCE = 0.1
 """A sideways push acts at this share of its true depth below the centre of mass, so that cars seldom roll."""
 
 
-class Road(NamedTuple):
+class TyreGround(NamedTuple):
     """The springs' rays, and what they hit."""
 
     rays: WheelRays
@@ -101,7 +101,9 @@ class _Footing(NamedTuple):
 
 
 @kernel
-def drive_cars(fleet: Fleet, bodies: BodyDynamics, road: Road, dt: float, pushes: Pushes) -> tuple[int, int]:
+def drive_cars(
+    fleet: Fleet, bodies: BodyDynamics, road: TyreGround, dt: float, pushes: Pushes
+) -> tuple[int, int]:
     """Work out the push on each car that cast rays, and pose its wheels.
 
     Returns how many cars are pushed, and how many wheels press on dynamic bodies.
@@ -132,7 +134,9 @@ def drive_cars(fleet: Fleet, bodies: BodyDynamics, road: Road, dt: float, pushes
     return pushed, pressing
 
 
-def _drive_car(fleet: Fleet, car: KernelRecord, body: KernelRecord, road: Road, dt: float) -> tuple[V3, V3]:
+def _drive_car(
+    fleet: Fleet, car: KernelRecord, body: KernelRecord, road: TyreGround, dt: float
+) -> tuple[V3, V3]:
     """Returns the force on the car, and its new spin. Its motion is taken over the platform that it is on."""
     rotation = rotation_of(body)
     gravity = vec.of(car.gravity)
@@ -226,17 +230,17 @@ def _axle_of(fleet: Fleet, car: KernelRecord, chassis: _Chassis, wheel: KernelRe
 # The springs
 
 
-def _is_grounded(road: Road, wheel: KernelRecord) -> bool:
+def _is_grounded(road: TyreGround, wheel: KernelRecord) -> bool:
     return math.isfinite(road.hits[wheel.ray].share)
 
 
-def _footing_of(road: Road, wheel: KernelRecord) -> _Footing:
+def _footing_of(road: TyreGround, wheel: KernelRecord) -> _Footing:
     hit = road.hits[wheel.ray]
     step = vec.scale(vec.load(road.rays.spans, wheel.ray), hit.share)
     return _Footing(vec.add(vec.load(road.rays.origins, wheel.ray), step), vec.of(hit.normal))
 
 
-def _closed_length(fleet: Fleet, chassis: _Chassis, road: Road, wheel: KernelRecord) -> float:
+def _closed_length(fleet: Fleet, chassis: _Chassis, road: TyreGround, wheel: KernelRecord) -> float:
     """How long a wheel's spring now is."""
     if not _is_grounded(road, wheel):
         return chassis.spring_length
@@ -246,7 +250,7 @@ def _closed_length(fleet: Fleet, chassis: _Chassis, road: Road, wheel: KernelRec
 
 
 def _push_with_springs(
-    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, free: RigidMotion
+    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: TyreGround, free: RigidMotion
 ) -> RigidMotion:
     """Note each wheel's load, and return the motion that those leave."""
     angular_frequency = math.tau * fleet.vehicle.suspension[car.slot]
@@ -273,7 +277,12 @@ def _push_with_springs(
 
 
 def _push_with_tyres(
-    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, sprung: RigidMotion, free_velocity: V3
+    fleet: Fleet,
+    car: KernelRecord,
+    chassis: _Chassis,
+    road: TyreGround,
+    sprung: RigidMotion,
+    free_velocity: V3,
 ) -> RigidMotion:
     """The motion that is left once each tyre has gripped, driven and braked."""
     pedals = _read_pedals(fleet, car, chassis)
@@ -359,7 +368,7 @@ def _give(inertia: Inertia, point: V3, direction: V3) -> float:
     return inertia.inverse_mass + vec.dot(direction, turning)
 
 
-def _creep(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, velocity: V3) -> V3:
+def _creep(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: TyreGround, velocity: V3) -> V3:
     """The brakes take off only a share of the speed. This is the rest, if the tyres can hold it."""
     vehicle = fleet.vehicle
     grounded_count = 0
@@ -384,7 +393,9 @@ def _creep(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, veloc
 # The wheels' outputs
 
 
-def _pose_wheels(fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: Road, motion: RigidMotion) -> None:
+def _pose_wheels(
+    fleet: Fleet, car: KernelRecord, chassis: _Chassis, road: TyreGround, motion: RigidMotion
+) -> None:
     """Write each wheel's outputs, and steer, spin and raise its entity."""
     columns = fleet.wheel
     speed = fleet.vehicle.speed[car.slot]

@@ -10,7 +10,7 @@ from ..components import RigidBody
 from ..vehicle import Vehicle, Wheel
 from .adapter import CarBodies
 from .scene import RapierScene
-from .tyres import Pushes, Road, drive_cars
+from .tyres import Pushes, TyreGround, drive_cars
 from .wheels import (
     BAD_NUMBER,
     CAR,
@@ -94,7 +94,7 @@ class VehicleDriver:
         if count := aim_springs(fleet, dynamics, rays):
             hits, grounds = bodies.cast_rays(rays.cars[:count], rays.origins[:count], rays.spans[:count])
             pushes = room.pushes
-            pushed, pressing = drive_cars(fleet, dynamics, Road(rays, hits, grounds), dt, pushes)
+            pushed, pressing = drive_cars(fleet, dynamics, TyreGround(rays, hits, grounds), dt, pushes)
             bodies.push(pushes.cars[:pushed], pushes.forces[:pushed], pushes.spins[:pushed])
             if pressing:
                 self._press_on_grounds(grounds, pushes, pressing)
