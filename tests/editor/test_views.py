@@ -8,12 +8,14 @@ from editor_yard import matrix, open_file, open_yard, saved_world
 
 from engine import Emitter, Navigation, Particles, Transform
 from engine.ecs.extensions import find_resource, service
+from engine.ecs.reflect.kinds import rgba
 from engine.graphics.components.gizmos import ImmediateDrawing, ImmediateDrawings
 from engine.tools.editor.camera import AXIS_VIEWS, OrbitCamera, project
 from engine.tools.editor.camera_preview import align_to_view, look_through
 from engine.tools.editor.drag import HandleDrag
 from engine.tools.editor.handles import SIZE_PIXELS, TransformHandles
 from engine.tools.editor.navigation_overlay import NavigationOverlay
+from engine.tools.editor.overlays import grid_color
 from engine.tools.editor.particle_preview import ParticlePreview
 from engine.tools.editor.surfaces import first_hit, spot_along
 from support import close, write
@@ -62,6 +64,12 @@ def test_something_dropped_on_nothing_in_a_front_view_lands_level_with_the_focus
     view = camera.view(RECT)
     ray = view.screen_to_ray(view.world_to_screen((-4, 5, 0)))
     close(spot_along(open_yard().world, *ray, camera.setback), (-4, 5, 0), 1e-6)
+
+
+@pytest.mark.parametrize(("background", "level"), [("black", 0), ("white", 1)])
+def test_the_grid_shows_against_the_background(background, level):
+    session = open_file(write("level.toml", f"background = '{background}'"))
+    assert abs(rgba(grid_color(session.world))[1] - level) > 0.5
 
 
 def cart_handles(name, tool):

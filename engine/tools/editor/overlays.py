@@ -10,12 +10,14 @@ from engine import (
     Camera,
     Collider,
     DirectionalLight,
+    Environment,
     FirstPerson,
     Gizmos,
     Mesh,
     NavigationArea,
     Obstacle,
     PointLight,
+    Sky,
     Sound,
     SpotLight,
     ThirdPerson,
@@ -24,6 +26,7 @@ from engine import (
 )
 from engine.graphics.components.gizmos import BOX_EDGES
 from engine.graphics.components.mesh import box_corners
+from engine.graphics.render.passes.sky import sky_colors
 from engine.maths.matrices import pose_matrix
 from engine.maths.vec import Array
 from engine.tools.editor import colors
@@ -35,6 +38,8 @@ Pixel: TypeAlias = tuple[float, float]
 
 _GRID_CELLS = 80
 _CELLS_PER_MAJOR_LINE = 10
+_DARK_BACKGROUND = 0.05
+"""In linear light."""
 _BACKDROP_DEPTH = 0.9
 """As a share of the way from the focus to the far plane."""
 _MAX_OUTLINES = 300
@@ -69,17 +74,26 @@ def as_pixel(point: Array) -> Pixel:
     return float(point[0]), float(point[1])
 
 
-def draw_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
+def grid_color(world: World) -> str:
+    """One that shows against the scene's background."""
+    background = world.resource(Environment).background
+    if not isinstance(background, Sky | tuple):  # a picture, which may not even load
+        return colors.GRID
+    _, _, below = sky_colors(background)
+    return colors.GRID_AT_NIGHT if max(below) < _DARK_BACKGROUND else colors.GRID
+
+
+def draw_grid(gizmos: Gizmos, camera: OrbitCamera, color: str) -> None:
     """Its cells are a power of ten that suits the distance. It lies just under a floor at zero."""
     if camera.is_orthographic and camera.axis_view:
-        _draw_backdrop_grid(gizmos, camera)
+        _draw_backdrop_grid(gizmos, camera, color)
         return
     cell = _grid_cell(max(camera.distance, abs(camera.position[1])))
     x, _, z = np.round(camera.focus / cell / _CELLS_PER_MAJOR_LINE) * cell * _CELLS_PER_MAJOR_LINE
     y = -camera.distance * 0.004
     size = _GRID_CELLS * cell
-    gizmos.grid((x, y, z), size, _GRID_CELLS, "#10182830")
-    gizmos.grid((x, y, z), size, _GRID_CELLS // _CELLS_PER_MAJOR_LINE, "#10182850")
+    gizmos.grid((x, y, z), size, _GRID_CELLS, f"{color}30")
+    gizmos.grid((x, y, z), size, _GRID_CELLS // _CELLS_PER_MAJOR_LINE, f"{color}50")
     gizmos.line((x - size / 2, y, 0), (x + size / 2, y, 0), f"{colors.AXES[0]}b0")
     gizmos.line((0, y, z - size / 2), (0, y, z + size / 2), f"{colors.AXES[2]}b0")
 
@@ -88,7 +102,7 @@ def _grid_cell(distance: float) -> float:
     return float(10.0 ** math.floor(math.log10(distance / 4)))
 
 
-def _draw_backdrop_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
+def _draw_backdrop_grid(gizmos: Gizmos, camera: OrbitCamera, color: str) -> None:
     """For a view along an axis: the grid faces it, behind everything."""
     cell = _grid_cell(camera.distance)
     major_cell = cell * _CELLS_PER_MAJOR_LINE
@@ -98,8 +112,8 @@ def _draw_backdrop_grid(gizmos: Gizmos, camera: OrbitCamera) -> None:
     for along, across in ((right, up), (up, right)):
         ends = np.outer(offsets[[0, -1]], along)
         lines = middle + np.outer(offsets, across)[:, None] + ends
-        gizmos.lines(lines, "#10182830")
-        gizmos.lines(lines[::_CELLS_PER_MAJOR_LINE], "#10182850")
+        gizmos.lines(lines, f"{color}30")
+        gizmos.lines(lines[::_CELLS_PER_MAJOR_LINE], f"{color}50")
         on_axis = middle - across * (middle @ across)
         gizmos.lines([on_axis + ends], f"{colors.AXES[abs(along).argmax()]}b0")
 

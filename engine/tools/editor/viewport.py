@@ -214,7 +214,7 @@ class Viewport:
         service(world, ImmediateDrawings).frame = ImmediateDrawing()
         gizmos = FrameGizmos(world)
         if self.shows_grid:
-            overlays.draw_grid(gizmos, self.camera)
+            overlays.draw_grid(gizmos, self.camera, overlays.grid_color(world))
         one_pixel = metres_per_pixel(view, self.camera.distance)
         overlays.draw_outlines(world, gizmos, entities.outlined, margin=one_pixel)
         overlays.draw_details(world, gizmos, entities.selected)
