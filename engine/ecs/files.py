@@ -24,9 +24,20 @@ _MAX_QUOTED_CHARACTERS = 70
 _ESCAPE_ERROR_WORDS = ("escape", "unicode", "hexadecimal")
 """The parser uses one of these when it takes the backslash in a Windows path for an escape."""
 
+UNSAVED_FILES: dict[str, bytes] = {}
+"""What the editor has changed and not yet saved, by absolute path. It is read in place of the disk's, so
+the editor's preview and the games that it plays see it."""
+
+
+def is_file(path: PathLike) -> bool:
+    """Whether there is such a file, saved or not."""
+    return os.path.isfile(path) or os.fspath(path) in UNSAVED_FILES
+
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """The whole file, unless it is longer than `limit` bytes."""
+    if os.fspath(path) in UNSAVED_FILES:
+        return UNSAVED_FILES[os.fspath(path)]
     try:
         if os.stat(path).st_size > limit:
             raise EngineError(f"{path}: the file is over the limit of {limit >> 20} MiB")

@@ -5,7 +5,7 @@ import time
 import zlib
 from typing import NamedTuple
 
-from engine.ecs.files import MAX_TEXT_BYTES, PathLike
+from engine.ecs.files import MAX_TEXT_BYTES, UNSAVED_FILES, PathLike
 
 _COARSEST_CLOCK_NS = 2_500_000_000
 """FAT keeps a file's time to two seconds, and other file systems to some milliseconds."""
@@ -75,6 +75,12 @@ class Sources:
 
 def status_of(path: PathLike) -> FileStatus | None:
     """None if there is no such file."""
+    if unsaved := UNSAVED_FILES.get(os.fspath(path)):
+        return FileStatus(0, len(unsaved), hash(unsaved))
+    return status_on_disk(path)
+
+
+def status_on_disk(path: PathLike) -> FileStatus | None:
     try:
         status = os.stat(path)
     except (OSError, ValueError):

@@ -63,13 +63,18 @@ def _up_to_date(cached: _TerrainHeightfield | None, terrain: Terrain) -> _Terrai
     source = terrain.heights
     if cached and source is cached.source and terrain.height == cached.height and terrain.size == cached.size:
         return cached
-    if not isinstance(source, np.ndarray):
-        source = load_array(source, _decode_heights)
+    source = unscaled_heights(terrain)
     source.flags.writeable = False  # A restore or a load may have put a writable copy there.
     if cached and cached.is_made_from(source, terrain):
         cached.source = source  # Next time, this is the same object, and need not be compared.
         return cached
     return _TerrainHeightfield(source, terrain.height, tuple(terrain.size))
+
+
+def unscaled_heights(terrain: Terrain) -> Array:
+    """Its array, or that of its picture, before `height` multiplies it."""
+    source = terrain.heights
+    return source if isinstance(source, np.ndarray) else load_array(source, _decode_heights)
 
 
 def _decode_heights(contents: bytes, path: Path) -> Array:

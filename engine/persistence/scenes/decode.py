@@ -14,6 +14,7 @@ from engine.assets.loading import MODEL, load_model, resolve_model, resolve_text
 from engine.assets.model import ModelFile, ShowsModel
 from engine.assets.paths import PROBES_SUFFIX, locate
 from engine.assets.texture import Texture
+from engine.ecs.files import is_file
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.clock_times import hour_within_day
@@ -259,7 +260,7 @@ class Decoder:
             raise EngineError(f"expected a file's path in quotes, not {raw!r}")
         if (self.folder, raw) not in self.assets.paths:
             path = locate(raw, self.folder)
-            if not os.path.isfile(path):
+            if not is_file(path):
                 siblings = os.listdir(path.parent) if os.path.isdir(path.parent) else []
                 raise EngineError(f"there is no file {raw!r} in {self.folder}{suggest(path.name, siblings)}")
             self.assets.paths[self.folder, raw] = kinds.file_path(path)

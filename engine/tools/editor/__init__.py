@@ -42,4 +42,8 @@ subclass `ViewportTool` (`viewport_tool.py`), and put it in `TOOLS` (`toolbox.py
   preview's components, and `release` commits one undo step. What isn't committed leaves the preview.
 - Active or not, it may add to the Create menu, put a notice in the status bar, draw, and do a long job in
   slices. Its `ToolContext` has the session, and thumbnails.
+
+`terrain_tool.py` is such a tool. Its strokes (`brush_strokes.py`) apply `brushes.py` to copies of a Terrain's
+pictures, and `terrain_edits.py` commits those as the contents of PNG files, which a Revision holds beside its
+tables. Until they are saved, `picture_files.py` has them read in place of the disk's.
 """

@@ -74,7 +74,9 @@ class Dialogs:
         self._draw_answers({"Save": self._save_and_close, "Don't save": self._close_without_saving})
 
     def _draw_conflict(self) -> None:
-        imgui.text(f"{self._document.path.name} on disk is no longer the file that you were editing.")
+        imgui.text(
+            f"{self._document.conflicting_file.name} on disk is no longer the file that you were editing."
+        )
         imgui.text_disabled("After loading it, Ctrl+Z brings yours back.")
         overwrite = partial(self._document.save, overwrite=True)
         self._draw_answers({"Load the file": self._load_file, "Save mine over it": overwrite})

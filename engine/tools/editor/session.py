@@ -59,6 +59,7 @@ class EditSession:
 
     def refresh(self) -> None:
         """Bring the preview and the selection up to date with the document."""
+        self.document.pictures.show(self.document.current.pictures)
         self.preview.show(self.document.current)
         self._update_marks()
         self.select(self.selection)
@@ -111,9 +112,11 @@ class EditSession:
         transaction = self.new_transaction()
         yield transaction
         revision = transaction.to_revision()
-        if revision.data != self.document.current.data:
+        current = self.document.current
+        if revision.data != current.data or revision.pictures != current.pictures:
             revision = replace(revision, label=label, selection=(*old_selection, *self.selection))
             old_problems = set(self.preview.all_problems())
+            self.document.pictures.show(revision.pictures)
             self.preview.show(revision)
             new_problems = [each for each in self.preview.all_problems() if each not in old_problems]
             if validate and new_problems:

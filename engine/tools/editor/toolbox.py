@@ -8,11 +8,13 @@ from slimgui import imgui
 from engine.tools.editor import colors
 from engine.tools.editor.menus import MenuCommand
 from engine.tools.editor.probe_tool import ProbeTool
+from engine.tools.editor.terrain_tool import TerrainTool
 from engine.tools.editor.viewport_tool import StatusNotice, ToolCanvas, ToolContext, ToolPointer, ViewportTool
 
 TOOLS: list[type[ViewportTool]] = [
     # One a line, in the order of their buttons.
     ProbeTool,
+    TerrainTool,
 ]
 TOOL_SHORTCUT = "B"
 

@@ -52,6 +52,8 @@ class Transaction:
         self.entities = dict(base.entities)
         self.source_names = dict(base.source_names)
         """As in a Revision."""
+        self.pictures = base.pictures
+        """As in a Revision. Replace it, and never change it in place."""
         registry = internals(self.world).registry
         self.known_classes = resource_classes(registry) | registry.components()
         """By name. A component's value may name any of them, as a cut-scene's step does."""
@@ -64,7 +66,7 @@ class Transaction:
 
     def to_revision(self) -> Revision:
         source_names = {name: old for name, old in self.source_names.items() if name != old}
-        revision = replace(self._base, data=self.data, source_names=source_names)
+        revision = replace(self._base, data=self.data, source_names=source_names, pictures=self.pictures)
         if self.entities:
             return revision.with_entities(self.entities)
         if revision.entities:  # the last one has been deleted
