@@ -9,20 +9,28 @@ from PIL import Image
 
 from engine import (
     App,
+    Collider,
     DirectionalLight,
     Draws,
     EngineError,
+    RigidBody,
+    Road,
     Scatter,
+    Scenery,
+    Spline,
     Terrain,
     TerrainPaint,
     Texture,
     Transform,
+    bake_navigation,
+    find_path,
+    raycast,
     scatter_matrices,
     terrain_height,
 )
 from engine.assets.library import LIBRARY
 from engine.plugin import Clearing, Solids, add_solids
-from support import close, stage, write
+from support import close, place, stage, write
 from yard import hills
 
 DOWN = {"pitch": -math.pi / 2}
@@ -132,11 +140,11 @@ def test_different_models_do_not_stand_in_each_other(world):
 def test_they_keep_a_margin_from_a_clearing(world):
     road = Clearing(np.array([[10.0, 0, -80], [10, 0, 0], [10, 0, 80]]), width=6)
 
-    class Road(Solids):
+    class Lane(Solids):
         def clearings(self, world):
             return [road]
 
-    add_solids(world, Road())
+    add_solids(world, Lane())
     _, trees = strew(world, FLAT, Scatter(density=4, margin=2), Transform((7, 0, 0), {"yaw": 0.4}))
     assert abs(places(world, trees)[:, 0] - 10).min() == pytest.approx(5, abs=0.05)
 
@@ -161,6 +169,7 @@ def test_a_scene_and_a_save_bring_back_the_same_copies(app):
         ("flatter_than = 30", '"30deg"'),
         ("paints = [8]", "from 0 to 7"),
         ('paints = ["grass"]', "paints"),
+        ("trunk = [0, 2]", "width and a height"),
         ("lean = 45", "lean runs from 0 to 1"),
         ('model = "pine.glb"', "pine.glb"),
     ],
@@ -181,6 +190,67 @@ def test_millions_at_once_are_refused(world):
     _, trees = strew(world, FLAT, Scatter(density=1000))
     with pytest.raises(EngineError, match=r"trees.*lower its density"):
         scatter_matrices(world, trees)
+
+
+# Solids
+
+
+def solid_wood(world, pose=None, **fields):
+    """Returns the Terrain, the Scatter, and the foot of the copy that is nearest to the middle."""
+    land, trees = strew(world, FLAT, Scatter("cube", 0.01, spacing=6, size=(2, 2), turn=0, **fields), pose)
+    world.add(land, Collider())
+    world.add(trees, Collider())
+    points = places(world, trees)
+    return land, trees, points[np.linalg.norm(points - place(world, land), axis=1).argmin()]
+
+
+@pytest.mark.parametrize(("trunk", "top"), [((0.3, 2), 4), (None, 1)])
+def test_rays_hit_a_trunk_or_else_the_model(world, trunk, top):
+    _, trees, foot = solid_wood(world, Transform((5, 3, 0), {"yaw": 1}, 2), trunk=trunk)
+    hit = raycast(world, foot + (0.1, 9, 0), (0, -1, 0))
+    assert (hit.entity, hit.point[1]) == (trees, pytest.approx(3 + top, abs=1e-3))
+
+
+def test_a_trunk_stops_a_body(app):
+    _, _, foot = solid_wood(app.world, trunk=(1, 2))
+    body = RigidBody(velocity=(8, 0, 0), friction=0, no_turn="xyz")
+    crate = app.world.spawn(Transform(foot + (-2.5, 0.5, 0)), Collider(), body)
+    app.step(40)
+    assert place(app.world, crate)[0] < foot[0] - 1.3
+
+
+def test_scenery_and_navigation_see_the_trunks(app):
+    _, _, foot = solid_wood(app.world, trunk=(1, 2))
+    start, end = foot - (2.5, 0, 0), foot + (2.5, 0, 0)
+    assert not Scenery(app.world).is_clear(start + (0, 1, 0), end + (0, 1, 0))
+    bake_navigation(app.world)
+    assert abs(np.array(find_path(app.world, start, end))[:, 2] - foot[2]).max() > 1
+
+
+def test_trunks_follow_the_ground_and_a_rewind(app):
+    land, trees, foot = solid_wood(app.world, trunk=(1, 2), lower_than=1)
+    app.step()
+    snapshot = app.snapshot()
+    for heights, struck in (FLAT + 2, land), (FLAT, trees), (FLAT + 2, land):
+        app.world.get(land, Terrain).heights = heights
+        app.step()
+        assert raycast(app.world, foot + (0, 9, 0), (0, -1, 0)).entity == struck
+    app.restore(snapshot)
+    assert raycast(app.world, foot + (0, 9, 0), (0, -1, 0)).entity == trees
+
+
+def test_trunks_travel_with_their_terrain(app):
+    land, trees, foot = solid_wood(app.world, trunk=(1, 2))
+    app.step()
+    app.world.get(land, Transform).position = (3, 0, 0)
+    app.step()
+    assert raycast(app.world, foot + (3, 9, 0), (0, -1, 0)).entity == trees
+
+
+def test_they_keep_off_a_road(world):
+    _, trees = strew(world, FLAT, Scatter(density=4, margin=2))
+    world.spawn(Spline([(0, 0, -60), (0, 0, 60)]), Road(width=6))
+    assert abs(places(world, trees)[:, 0]).min() == pytest.approx(5, abs=0.6)
 
 
 # Drawing

@@ -5,7 +5,8 @@
 - `drawing.py` draws it, with the chunks that `quadtree.py` chooses and the meshes that `chunks.py` keeps.
   `materials.py` paints them.
 - `scatter.py` has the Scatter component. `placing.py` says where its copies stand, `patches.py` keeps them,
-  `scatter_drawing.py` draws them, and `copies.py` gives them to a game.
+  `scatter_drawing.py` draws them, `scatter_shells.py` makes them solid, and `copies.py`
+  gives them to a game.
 """
 
 from .copies import scatter_matrices

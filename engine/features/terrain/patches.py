@@ -109,12 +109,12 @@ class Patches:
         self._masks = masks
         self.origin = matrix[3]
 
-    def all_matrices(self) -> Array:
-        """The world matrix of each copy."""
+    def all_matrices(self, origin: V3) -> Array:
+        """The matrix of each copy, for a Terrain at an origin."""
         patches = self._within(_GroundArea(-math.inf, -math.inf, math.inf, math.inf), "lower its density")
         copies = np.concatenate([np.zeros(0, COPY), *(patch.copies for patch in patches)], dtype=COPY)
         matrices = np.empty((len(copies), 16))
-        write_matrices(copies, self.origin, matrices)
+        write_matrices(copies, origin, matrices)
         return matrices.reshape(-1, 4, 4)
 
     def near(self, point: V3, distance: float) -> list[Patch]:

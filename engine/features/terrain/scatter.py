@@ -42,7 +42,10 @@ _PaintNumbers: TypeAlias = Annotated[
 
 @dataclass
 class Scatter(Spatial, Checked):
-    """Copies of a model, strewn over a Terrain wherever all of the conditions hold. They are not entities."""
+    """Copies of a model, strewn over a Terrain wherever all of the conditions hold.
+
+    They are not entities. A Collider on its entity makes them solid.
+    """
 
     model: ModelSource = "cone"
     """What is strewn. Its origin stands on the ground."""
@@ -75,6 +78,8 @@ class Scatter(Spatial, Checked):
     """They stand only as far as these of the Terrain's paints show, counted from 0. With none, on any."""
     margin: float = 1.0
     """The metres that they keep from the edge of a road. Below 0, they stand on it so far."""
+    trunk: Vec2 | None = None
+    """A Collider makes each a post of this width and height, at a size of 1. With None, it is the model."""
     distance: float = 300.0
     """They are drawn within so many metres of the camera, and shrink away over the last tenth."""
     color: Color = "white"
@@ -103,6 +108,12 @@ def _check_range(name: str, value: object) -> None:
         require(
             0 <= float(value) <= math.radians(degrees) + _ROUNDING,
             f'Scatter.{name} runs from 0 to {degrees} degrees, not {value} radians; a file may say "30deg"',
+        )
+    elif name == "trunk" and value is not None:
+        width, height = _two_numbers(name, value)
+        require(
+            0 < width < _MAX_SIZE and 0 < height < _MAX_SIZE,
+            f"Scatter.trunk is a width and a height, both above 0, not {width:g} and {height:g}",
         )
     elif name == "size":
         least, most = _two_numbers(name, value)

@@ -1,14 +1,25 @@
 """Offering the shapes of Terrains to physics and to Scenery, and their drawn surfaces to the editor."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 
 from engine import EngineError, Hit, World
-from engine.kernels import Affine, Array, linear, vec
-from engine.plugin import Heightfield, Ray, Solids, StillShapes, world_affine_of
+from engine.kernels import Affine, Array, linear, rows_of, vec
+from engine.plugin import (
+    Heightfield,
+    Ray,
+    Shell,
+    Solids,
+    StillShapes,
+    have_colliders,
+    service,
+    world_affine_of,
+)
 
 from .heightfield import heightfields, terrain_height
+from .scatter import Scatter
 from .terrain import Terrain
 
 _COARSE_DISTANCES = np.append(0, np.geomspace(0.05, 2e4, 1500))
@@ -39,6 +50,19 @@ class Terrains(Solids):
 
     def heightfields(self, world: World) -> Mapping[int, Heightfield]:
         return heightfields(world)
+
+    def shells(self, world: World) -> Mapping[int, Shell]:
+        """Those of the Scatters that have a Collider. Beside a Terrain, the Collider is the ground's."""
+        scatters = {entity: scatter for entity, (scatter,) in world.query(Scatter, without=[Terrain])}
+        if not scatters:
+            return {}
+        are_solid = have_colliders(world, rows_of(world, np.array(list(scatters))))
+        solid = dict(compress(scatters.items(), are_solid.tolist()))
+        if not solid:
+            return {}
+        from .scatter_shells import ScatterShells
+
+        return service(world, ScatterShells).current(world, solid)
 
     def cast_drawn(self, world: World, ray: Ray) -> Hit | None:
         hits = []
