@@ -71,6 +71,12 @@ def wall():
     return bricks(-2, 2, range(6)) + coping() + moved(pillar(), -2, 0, -2)
 
 
+def parapet():
+    """A wall that the camera sees over, for the side of a room that is nearest to it."""
+    rail = [stone.at(0, -4 * COURSE, 0) for stone in coping()]
+    return bricks(-2, 2, range(2)) + rail + moved(pillar(), -2, 0, -2)
+
+
 def skull():
     """It faces +Z."""
     return [
@@ -277,6 +283,6 @@ PROPS = (pillar, tomb, bones, barrels, brazier, sconce, banner, carpet, rack, ca
 PROPS += (portcullis, plinth, lever, lantern, throne)
 
 if __name__ == "__main__":
-    for folder, models in (("kit", KIT), ("props", PROPS)):
+    for folder, models in (("kit", KIT), ("props", PROPS), ("kit", [parapet])):
         for model in models:
             write_model(FOLDER / folder / f"{model.__name__}.glb", model())

@@ -2,7 +2,7 @@
 
 from engine import App, Theme, World, tr
 from game import ASSETS
-from game.crypt import FILES, combat, dialogue, effects, foes, hero, hud, items, layout, story, things
+from game.crypt import FILES, combat, dialogue, effects, foes, hero, hud, items, story, things
 
 THEME = Theme(
     panel="#18121cf0",
@@ -43,7 +43,6 @@ SLOW_TICKS = 6
 def begin(world: World) -> None:
     """Start a new game."""
     world.resource(App).load_scene(FILES / "crypt.toml", replace=True)
-    layout.lay_out(world)
     world.add_resource(story.Story())
     world.add_resource(items.Pack())
     world.add_resource(things.InReach())

@@ -11,6 +11,7 @@ from engine import (
     ClipMarker,
     FeetOnGround,
     Input,
+    Tiles,
     Trail,
     Transform,
     World,
@@ -22,10 +23,11 @@ from game.crypt import effects
 from game.crypt.combat import Asleep, Slain, go_limp, start_move, turn_toward
 from game.crypt.foes import Foe
 from game.crypt.items import Pack, drink
-from game.crypt.layout import is_on_stairs
 from game.crypt.moves import COMBO, Fighter
 from game.crypt.story import Cue
 
+STAIRS = 1
+"""Their place in the kit of level.toml."""
 RUN_SPEED = 5.0
 ROLL_SPEED = 8.5
 LUNGE_SPEED = 3.0
@@ -137,10 +139,20 @@ def show_trail_and_steps(world: World, dt: float) -> None:
             effects.sound(world, "step", entity, volume=0.25)
 
 
+def is_on_stairs(world: World, position: np.ndarray) -> bool:
+    """A flight belongs to the storey at its foot."""
+    for _, (tiles,) in world.query(Tiles):
+        x, y, z = tiles.cell_at(position)
+        pieces = tiles.pieces_at(x, y, z) + tiles.pieces_at(x, y - 1, z)
+        if any(piece == STAIRS for piece, _ in pieces):
+            return True
+    return False
+
+
 def mind_the_steps(world: World, dt: float) -> None:
     """All other floors are flat, so the feet need to feel for the ground only on stairs."""
     for entity, (_, pose) in world.query(Hero, Transform):
-        if not is_on_stairs(pose.position):
+        if not is_on_stairs(world, pose.position):
             if world.has(entity, FeetOnGround):
                 world.remove(entity, FeetOnGround)
         elif not world.has(entity, FeetOnGround):

@@ -22,7 +22,7 @@ from engine import (
 from game.crypt import FILES, effects
 from game.crypt.items import Pack
 from game.crypt.moves import Fighter
-from game.crypt.story import CAPTIONS, Story, present_goal
+from game.crypt.story import CAPTIONS, CHECKPOINT_SLOT, Story, present_goal
 from game.crypt.things import VERBS, InReach, Usable
 
 PANEL = "#100c14c0"
@@ -125,12 +125,13 @@ def prompt(app: App, action: str, text: str) -> StyledText:
 
 
 def lost(ui: Ui, world: World) -> None:
+    """A checkpoint has the hero at full health. The player's own save may be a moment from this death."""
     app = world.resource(App)
     ui.label(tr("You have fallen"), 56, color=RED)
     if ui.button(tr("Try again")):
         app.screens.close_all()
-        if saves := app.saves.list():
-            app.saves.load(saves[0].name)
+        if any(save.name == CHECKPOINT_SLOT and not save.problem for save in app.saves.list()):
+            app.saves.load(CHECKPOINT_SLOT)
         else:
             fade_to(world, "new game")
     if ui.button(tr("Load")):

@@ -91,6 +91,7 @@ CAPTIONS = {
 CAPTION_SECONDS = 4.5
 CHECKPOINTS = ("talked", "guards beaten", "watch beaten", "lever pulled", "gaoler beaten")
 """These cues heal the hero and save the game."""
+CHECKPOINT_SLOT = "Autosave"
 BOSSES = {"gaoler wakes": "gaoler beaten", "king wakes": "king beaten"}
 """The cues between which the music is for battle."""
 BATTLE_MUSIC = SOUNDS / "battle.ogg"
@@ -146,7 +147,7 @@ def save_checkpoint(world: World) -> None:
     fighter = world.get(world.find("hero"), Fighter)
     if fighter.health > 0:
         fighter.health = fighter.max_health
-        world.resource(App).saves.save("Autosave", summary(world))
+        world.resource(App).saves.save(CHECKPOINT_SLOT, summary(world))
 
 
 def summary(world: World) -> str:

@@ -18,6 +18,7 @@ from engine import (
     current_cutscene,
     find_path,
     node_matrix,
+    pick,
 )
 from game.crypt import FILES
 from game.crypt.combat import start_move
@@ -253,6 +254,26 @@ def test_after_a_death_the_game_goes_on_from_the_checkpoint(app):
     assert (app.world.state, app.screens.current) == ("playing", None)
     assert the(app, "hero", Fighter).health == 100
     assert "gaoler wakes" not in app.world.resource(Story).cues
+
+
+def test_trying_again_passes_over_a_save_that_is_doomed(app):
+    cue(app, "talked")
+    face(app, "gaoler")
+    the(app, "hero", Fighter).health = 1
+    start_move(app.world, app.world.find("gaoler"), "Spin")
+    app.step(50)
+    app.saves.save("Too late")
+    app.step(150)
+    work_menu(app, "return")
+    assert the(app, "hero", Fighter).health == 100
+
+
+def test_the_floor_by_a_south_wall_is_in_view(app):
+    put_hero(app, (0, 0, -17))
+    app.step(30)
+    view = camera_view(app.world)
+    for point in (-5, 0, -15.7), (-4, 0, -15.7), (4, 0, -15.7):
+        assert pick(app.world, view.world_to_screen(point), meshes=True).point[1] < 0.3
 
 
 def test_playing_again_starts_afresh(app):
