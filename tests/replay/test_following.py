@@ -669,6 +669,7 @@ Joint = { kind = "hinge", a = "door" }
         'Collider = { shape = "box" }\nRigidBody = {}',
         "FirstPerson = {}",
         "ThirdPerson = {}",
+        "Agent = {}",
         'Mesh = { model = "cube", color = [0.1, 0.2, 0.3], material = { roughness = 0.3 } }',
         'Camera = {}\nBoom = { target = "table" }',
     ],

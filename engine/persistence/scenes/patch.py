@@ -120,17 +120,20 @@ class EntityPatch:
         return self._played[entity]
 
     def _is_edited(self, entity: int) -> bool:
-        """Whether the files say anything else of its components. For most, this spares comparing fields."""
-        if entity in self._returned:
-            return True
         old = self._old.expansion.descriptions[self._old_keys[entity]]
         new = self._new.expansion.descriptions[self._new_keys[entity]]
-        for cls in {*old.component_classes(), *new.component_classes()}:
-            if not same_value(as_written(old, cls), as_written(new, cls)):
-                return True
-            if self._old.references.get((entity, cls)) != self._new.references.get((entity, cls)):
-                return True
-        return False
+        classes = {*old.layers, *old.from_model, *new.layers, *new.from_model}
+        return entity in self._returned or any(self._is_component_edited(entity, cls) for cls in classes)
+
+    def _is_component_edited(self, entity: int, cls: type) -> bool:
+        """Whether the files say anything else of it. For most, this spares comparing fields."""
+        old = self._old.expansion.descriptions[self._old_keys[entity]]
+        new = self._new.expansion.descriptions[self._new_keys[entity]]
+        return (
+            entity in self._returned
+            or not same_value(as_written(old, cls), as_written(new, cls))
+            or self._old.references.get((entity, cls)) != self._new.references.get((entity, cls))
+        )
 
     def _is_reparented_by_file(self, entity: int) -> bool:
         old_parent = self._old.entities[self._old_keys[entity]].parent
@@ -226,6 +229,8 @@ class EntityPatch:
             if cls.__name__ in from_code:
                 continue
             if cls in played.loaded and cls in played.live:
+                if not self._is_component_edited(entity, cls):
+                    continue
                 names = differing_fields(played.loaded[cls], component) - played.changed_fields(cls)
                 if hasattr(cls, "__merged_fields__"):
                     live: Instance = played.live[cls]
@@ -249,8 +254,10 @@ class EntityPatch:
             updated = _with_fields(played.live[cls], wanted[cls], names)
             if updated is not played.live[cls]:
                 world.add(entity, updated)
-        world.add(entity, *gained)
-        remove_components(world, entity, lost)
+        if gained:
+            world.add(entity, *gained)
+        if lost:
+            remove_components(world, entity, lost)
 
     def _untouched_anchored(self, staying: list[int]) -> list[tuple[int, type]]:
         """The components with `__anchored__`, such as Joints, that hold their ends as the scene had them."""

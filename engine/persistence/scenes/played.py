@@ -58,7 +58,7 @@ def _is_same(loaded: Instance, other: Instance, depth: int = 0) -> bool:
     if isinstance(loaded, FilePath | PurePath) and isinstance(other, str | PurePath):
         return _is_same_file(PurePath(loaded), PurePath(other))
     if isinstance(loaded, np.ndarray) or isinstance(other, np.ndarray):
-        return np.array_equal(loaded, other)
+        return _is_same_array(loaded, other)
     if isinstance(loaded, list | tuple) and isinstance(other, list | tuple):
         pairs = zip(loaded, other, strict=False)
         return len(loaded) == len(other) and all(_is_same(*pair, depth + 1) for pair in pairs)
@@ -67,7 +67,13 @@ def _is_same(loaded: Instance, other: Instance, depth: int = 0) -> bool:
         return has_same_keys and all(_is_same(item, other[key], depth + 1) for key, item in loaded.items())
     if type(loaded) is type(other) and _has_parts(loaded):
         return _is_same(values_of(loaded), values_of(other), depth + 1)
-    return bool(loaded == other)
+    return bool(loaded == other or (loaded != loaded and other != other))  # NaN is not equal to itself
+
+
+def _is_same_array(loaded: Instance, other: Instance) -> bool:
+    """Comparing the bits is quicker, and takes NaN for NaN."""
+    are_alike = type(loaded) is type(other) and (loaded.dtype, loaded.shape) == (other.dtype, other.shape)
+    return (are_alike and loaded.tobytes() == other.tobytes()) or np.array_equal(loaded, other)
 
 
 def _has_parts(value: object) -> bool:
