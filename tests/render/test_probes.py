@@ -110,6 +110,17 @@ def test_a_save_keeps_the_light(coloured_room):
     assert color_at(other, (0, -1.5, 0), UP).tolist() == color_at(app, (0, -1.5, 0), UP).tolist()
 
 
+def test_a_save_gets_the_light_that_a_patch_has_baked(copied_room):
+    baked = copied_room.read_text()
+    expected = color_at(baked_only(copied_room), (0, -1.5, 0), UP).tolist()
+    write(copied_room, room() + lamp(LAMP, LAMP_INTENSITY))
+    baked_only(copied_room).save_game("one.save")
+    write(copied_room, baked)
+    other = App(size=(32, 32))
+    other.load_game("one.save")
+    assert color_at(other, (0, -1.5, 0), UP).tolist() == expected
+
+
 @cases(
     "x, thickness, yaw",
     thin=(0.1, 0.01, 0),

@@ -23,12 +23,14 @@ from engine import (
     Physics,
     PointLight,
     RigidBody,
+    Tiles,
     Transform,
     Transient,
     bake_navigation,
     find_path,
     load_model,
     raycast,
+    scatter_matrices,
     spawn_prefab,
 )
 from engine.persistence.scenes.reload import reload_scenes
@@ -816,3 +818,83 @@ def test_the_nodes_of_a_placed_model_follow_its_file(is_spawned):
     later = continued()
     assert names(later) - {"chest", "house", "house/node"} == {"house/floor", "house/roof"}
     assert load_model("slabs.obj").nodes[get(later, "house/floor", Mesh).model.node].name == "floor"
+
+
+# Tiles, splines and scattering
+
+
+def ground_at(app, x, z):
+    hit = raycast(app.world, (x, 20, z), (0, -1, 0))
+    return hit.point[1] if hit else None
+
+
+def corridor(length):
+    """Blocks in a row along X, with a wall of two more on the second."""
+    cells = [[x, 0, 0, 0, 0] for x in range(length)] + [[1, 1, 0, 0, 0], [1, 2, 0, 0, 0]]
+    return f"""[resources]
+Navigation = {{}}
+[entities.floor]
+Transform.scale = 4
+Tiles = {{ kit = ["cube"], cells = {cells} }}
+Collider = {{}}
+"""
+
+
+def test_a_wall_that_play_opened_leads_to_the_room_that_a_patch_added():
+    app = started(corridor(3))
+    app.step(1)
+    for storey in (1, 2):
+        get(app, "floor", Tiles).erase(1, storey, 0)
+    write("level.toml", corridor(5))
+    later = continued(app)
+    close([ground_at(later, x, 0) for x in (4, 16)], 2, 0.01)
+    close(find_path(later.world, (0, 2, 0), (16, 2, 0))[-1], (16, 2, 0), 0.1)
+
+
+def test_a_patched_piece_of_a_kit_reaches_physics():
+    write_slabs(floor=0)
+    level = '[entities.floor]\nTiles = { kit = ["slabs.obj"], cells = [[0, 0, 0, 0, 0]] }\nCollider = {}'
+    started(level).save_game(SLOT)
+    write_slabs(floor=3)
+    close(ground_at(continued(), 0, 0), 3, 0.01)
+
+
+TRACK = """[resources]
+Navigation = {}
+[entities.ground]
+Terrain = { heights = "heights.png", size = [40, 40] }
+Collider = {}
+[entities.track]
+Spline.points = [[-20, 1, -10], [20, 1, -10]]
+Road = { shoulder = 3 }
+Collider = {}
+[entities.crate]
+Transform.position = [0, 0.6, 10]
+Collider.shape = "box"
+RigidBody = {}
+[entities.wood]
+Scatter = { density = 0.3 }
+"""
+
+
+@pytest.fixture
+def moved_track():
+    write_heights(np.zeros((41, 41)))
+    app = started(TRACK)
+    app.step(30)
+    app.save_game(SLOT)
+    edit("-10]", "10]")
+    return continued()
+
+
+def test_a_patched_track_reaches_physics_and_navigation(moved_track):
+    moved_track.step(60)
+    close([ground_at(moved_track, 8, z) for z in (-10, 10)], (0, 1), 0.1)
+    close(where(moved_track, "crate"), (0, 1.5, 10), 0.1)
+    close(find_path(moved_track.world, (-8, 1, 10), (8, 1, 10))[:, 1], 1, 0.15)
+
+
+def test_a_scatter_keeps_clear_of_a_patched_track(moved_track):
+    z = scatter_matrices(moved_track.world, moved_track.world.find("wood"))[:, 3, 2]
+    assert (abs(z + 10) < 3).any()
+    assert not (abs(z - 10) < 3).any()

@@ -19,11 +19,11 @@ from engine.errors import EngineError
 
 _UNKNOWN = 0
 """No file has this checksum."""
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm", ".tga", ".tif", ".tiff", ".webp")
 
 
 def shape_file_checksums(named: Collection[str]) -> dict[str, int]:
-    """For the files of each loaded model or array that the world names. `named` has absolute paths."""
+    """For each loaded model or height picture whose absolute path is among `named`."""
     checksums = {}
     for asset, sources in LIBRARY.loaded():
         paths = sources.paths
@@ -31,8 +31,9 @@ def shape_file_checksums(named: Collection[str]) -> dict[str, int]:
             continue
         is_outdated = copy.deepcopy(sources).changed()  # asking the original would hide it from a hot reload
         for path in paths:
-            is_texture = isinstance(asset, Model) and path.lower().endswith(_PICTURE_SUFFIXES)
-            if not is_texture and (checksum := _cached_checksum(path, status_of(path))):
+            # A model's pictures are only its textures, and an array that is no picture is a sound.
+            gives_shape = path.lower().endswith(_PICTURE_SUFFIXES) != isinstance(asset, Model)
+            if gives_shape and (checksum := _cached_checksum(path, status_of(path))):
                 checksums[path] = _UNKNOWN if is_outdated else checksum
     return dict(sorted(checksums.items()))
 
