@@ -450,3 +450,10 @@ def test_a_file_that_a_text_lacks_stops_the_build(field):
     with pytest.raises(EngineError, match="'gone") as refusal:
         planned({"scene.toml": f"[entities.sign.Text]\n{field}", "a.ttf": ""})
     assert "words.png" not in str(refusal.value)
+
+
+def test_baked_light_goes_into_a_build():
+    scene = '[entities.probes]\nLightProbes.file = "level.probes"'
+    with pytest.raises(EngineError, match=r"'level\.probes' is missing"):
+        planned({"level.toml": scene})
+    assert "level.probes" in planned({"level.toml": scene, "level.probes": "x"}).game.files

@@ -151,15 +151,19 @@ def test_a_glowing_surface_lights_a_room_in_its_own_colour():
     assert blue > 0.1 and red == green == 0
 
 
+SUN_AND_GRID = """
+[entities.sun]
+Transform.rotation = { pitch = "-90deg" }
+DirectionalLight.intensity = 0.8
+[entities.probes]
+Transform.position = [0, 2, 0]
+LightProbes = { size = [1, 1, 1], spacing = 1 }
+""" + lamp(LAMP, 0)
+
+
 def ground(material="", color=(1, 1, 1)):
     """A wide ground under a sun that is straight overhead, with a small grid in the air."""
-    return (
-        box("ground", (0, -0.5, 0), (400, 1, 400), color, material=material)
-        + '[entities.sun]\nTransform.rotation = { pitch = "-90deg" }\nDirectionalLight.intensity = 0.8\n'
-        + "[entities.probes]\nTransform.position = [0, 2, 0]\n"
-        + "LightProbes = { size = [1, 1, 1], spacing = 1 }\n"
-        + lamp(LAMP, 0)
-    )
+    return box("ground", (0, -0.5, 0), (400, 1, 400), color, material=material) + SUN_AND_GRID
 
 
 def with_white_cube(app):
@@ -182,7 +186,7 @@ def test_bounced_sunlight_dims_with_the_sun():
     np.testing.assert_allclose(color_at(app, (0, 1.75, 0), (0, -1, 0)), by_day / 4, rtol=0.05)
 
 
-@cases("settings", ambient="", sky_light="sky_light = 0.7\n")
+@cases("settings", ambient="", sky_light="sky_light = 0.7\n", dusk="[entities.day]\nDaylight.hour = 18\n")
 def test_what_faces_an_open_sky_looks_as_it_did(settings):
     app = with_white_cube(baked_only(bake(settings + ground().replace("0.8", "0.1"))))
     with_probes = color_at(app, (0, 2.25, 0), UP)
@@ -202,6 +206,29 @@ def test_a_bake_sees_what_a_plugin_draws():
     scene = write("level.toml", room() + lamp(LAMP, 0) + COARSE)
     ecliptic("bake", scene, "--plugin", write("glow.py", plugin))
     assert color_at(baked_only(scene), (0, -1.5, 0), UP)[0] > 0.05
+
+
+LAND = """
+[entities.land]
+Terrain = { heights = "flat.png", size = [60, 60], paints = [{ color = "%s" }] }
+"""
+RED = "color = [1, 0, 0]"
+
+
+@cases(
+    "text",
+    terrain=LAND % "red",
+    tiles='[entities.floor]\nTiles = { cell = [4, 4, 4], kit = ["red.obj"], cells = [[0, 0, 0, 0, 0]] }\n',
+    scattered=LAND % "black" + f'[entities.weeds]\nparent = "land"\nScatter = {{ density = 1, {RED} }}\n',
+    road=f"[entities.road]\nSpline.points = [[-9, 0, 0], [9, 0, 0]]\nRoad = {{ width = 8, material.{RED} }}\n",
+)
+def test_a_bake_sees_what_features_draw(text):
+    Image.new("L", (4, 4)).save("flat.png")
+    write("red.mtl", "newmtl red\nKd 1 0 0\n")
+    write("red.obj", "mtllib red.mtl\nusemtl red\nv -4 0 -4\nv -4 0 4\nv 4 0 4\nv 4 0 -4\nf 1 2 3 4\n")
+    app = with_white_cube(baked_only(bake(text + SUN_AND_GRID + DARK)))
+    red, green, blue = color_at(app, (0, 1.75, 0), (0, -1, 0))
+    assert red > 0.1 and green < 0.01 and blue < 0.01
 
 
 def is_stale(scene):

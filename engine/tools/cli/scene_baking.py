@@ -1,25 +1,29 @@
 """The steps of `ecliptic bake`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import numpy as np
 from rich.console import Console
 
 from engine import LightProbes, World
-from engine.assets.paths import PROBES_SUFFIX, locate
-from engine.assets.probe_grid import PROBE, ProbeGrid
+from engine.assets.probe_grid import ProbeGrid
 from engine.ecs.files import parse_toml, read_text, write_text
 from engine.errors import EngineError, require
-from engine.maths import vec
 from engine.persistence.scenes.rewrite import rewritten
-from engine.persistence.scenes.toml import KeyPath, TomlTable, key_in, table_or_empty
+from engine.persistence.scenes.toml import key_in, table_or_empty
 from engine.tools.baking.bake import bake
-from engine.tools.baking.files import ENTITY_NAME, file_beside, summary_of, write_grid
+from engine.tools.baking.files import (
+    ENTITY_NAME,
+    file_beside,
+    keys_of_probes,
+    replace_missing_bake,
+    summary_of,
+    write_grid,
+)
 from engine.tools.baking.level import LitLevel, level_of, probes_entity
 from engine.tools.cli.apps import SceneRequest, open_scene, samples
-from engine.tools.editor.tables import ABSENT, value_at, with_value
+from engine.tools.editor.tables import value_at, with_value
 
 
 def bake_scene(scene: str, plugins: Sequence[Path] | None) -> str:
@@ -56,20 +60,11 @@ def _bake_with_progress(level: LitLevel) -> ProbeGrid:
         return bake(level, lambda share: status.update(f"baking, {share:.0%}"))
 
 
-def _keys_of_probes(document: TomlTable) -> KeyPath | None:
-    """Where a scene's own text has its LightProbes."""
-    for name in table_or_empty(value_at(document, ("entities",))):
-        keys = ("entities", name, "LightProbes")
-        if value_at(document, keys) is not ABSENT:
-            return keys
-    return None
-
-
 def _text_naming_bake(scene: Path, has_probes: bool) -> str:
     """A scene's text, with only what it takes to name its first bake changed."""
     text = scene.read_bytes().decode()
     document = parse_toml(read_text(scene), scene)
-    keys = _keys_of_probes(document)
+    keys = keys_of_probes(document)
     if keys is None:
         require(not has_probes, f"{scene}: its LightProbes is in a prefab or in code; move it into this file")
         names = table_or_empty(value_at(document, ("entities",)))
@@ -82,26 +77,13 @@ def _text_naming_bake(scene: Path, has_probes: bool) -> str:
 
 @contextmanager
 def _stand_in_for_missing_bake(scene: Path | None) -> Iterator[None]:
-    """A scene that names a missing file doesn't load. So while it loads, that file holds an unlit grid."""
-    missing = _missing_bake(scene) if scene else None
-    if missing is None:
-        yield
-        return
-    write_grid(missing, ProbeGrid(vec.ZERO, 1.0, (2, 2, 2), np.zeros(8, PROBE), vec.ZERO, b""))
+    """The stand-in lasts only while the scene loads."""
+    stand_in = None
+    if scene:
+        with suppress(EngineError):  # Loading the scene will say what is wrong with it.
+            stand_in = replace_missing_bake(parse_toml(read_text(scene), scene), scene.parent)
     try:
         yield
     finally:
-        missing.unlink()
-
-
-def _missing_bake(scene: Path) -> Path | None:
-    try:
-        document = parse_toml(read_text(scene), scene)
-    except EngineError:  # Loading it will say what is wrong.
-        return None
-    keys = _keys_of_probes(document)
-    name = value_at(document, (*keys, "file")) if keys else None
-    if not (isinstance(name, str) and name.lower().endswith(PROBES_SUFFIX)):
-        return None
-    file = locate(name, scene.parent)
-    return file if file.parent.is_dir() and not file.exists() else None
+        if stand_in:
+            stand_in.unlink()

@@ -15,7 +15,14 @@ from engine import LightProbes
 from engine.assets.library import LIBRARY
 from engine.assets.probe_grid import ProbeGrid, load_grid
 from engine.errors import EngineError, require
-from engine.tools.baking.files import ENTITY_NAME, file_beside, summary_of, write_grid
+from engine.tools.baking.files import (
+    ENTITY_NAME,
+    file_beside,
+    keys_of_probes,
+    replace_missing_bake,
+    summary_of,
+    write_grid,
+)
 from engine.tools.editor import colors
 from engine.tools.editor.menus import MenuCommand
 from engine.tools.editor.viewport_tool import StatusNotice, ToolCanvas, ToolContext, ViewportTool
@@ -83,10 +90,16 @@ class ProbeTool(ViewportTool):
 
     def start(self) -> None:
         """The scene may be edited while it bakes."""
-        from engine.tools.baking.level import level_of
+        from engine.tools.baking.level import level_of, probes_entity
 
-        if self._job is None:
-            self._job = _BakeJob(level_of(self.world))
+        if self._job:
+            return
+        document = self.session.document
+        if replace_missing_bake(document.current.data, document.path.parent):
+            self.session.preview.reread_files(document.current)
+        is_loaded = probes_entity(self.world) or not keys_of_probes(document.current.data)
+        require(is_loaded, "the scene's LightProbes has a mistake; mend that before baking")
+        self._job = _BakeJob(level_of(self.world))
 
     def stop(self) -> None:
         if self._job:
@@ -142,11 +155,7 @@ class ProbeTool(ViewportTool):
         write_grid(file, grid)
         load_grid(file, check=True)
         if entity is None:
-            session.preview.show(
-                session.document.current, rebuild_all=True
-            )  # It may have lacked only this file.
-            if probes_entity(self.world) is None:
-                session.create(ENTITY_NAME, {"LightProbes": {"file": file.name}})
+            session.create(ENTITY_NAME, {"LightProbes": {"file": file.name}})
         elif not named:
             with session.undo_step("Bake light", validate=True) as transaction:
                 transaction.set_field(session.preview.keys[entity], LightProbes, "file", file.as_posix())
