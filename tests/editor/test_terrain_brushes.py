@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from engine import App, EngineError, Scatter, Terrain, scatter_matrices, terrain_height
+from engine.assets.library import LIBRARY
 from engine.persistence.scenes.load import load_scene
 from engine.tools.editor import terrain_edits
 from engine.tools.editor.document import Document
@@ -203,9 +204,10 @@ def test_a_saved_picture_follows_another_program(tool):
     document = tool.session.document
     document.save()
     Image.new("L", (65, 65), 50).save("land.png")
+    LIBRARY.refresh()
     document.poll()
     tool.session.refresh()
-    stroke(tool, "Smooth", (0, 0))
+    close(shown(tool), [5, 5, 5], 1e-5)
     assert not (document.in_conflict or document.is_unsaved)
 
 
