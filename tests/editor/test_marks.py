@@ -26,11 +26,16 @@ def test_a_ray_passes_through_a_hidden_entity_and_its_children():
     assert under(session, 1, -2) == "floor"
 
 
-def test_a_ray_passes_through_a_hidden_terrain():
-    session = open_file(write("level.toml", "[entities.hills]\nTerrain = { heights = [[0, 0], [0, 1]] }"))
-    assert under(session, 0.1, 0.1) == "hills"
-    session.set_hidden(["hills"])
+@pytest.mark.parametrize(
+    "ground",
+    ["Terrain = { heights = [[0, 0], [0, 1]] }", "Tiles = { kit = ['cube'], cells = [[0, 0, 0, 0, 0]] }"],
+)
+def test_a_ray_passes_through_hidden_ground_that_is_no_mesh(ground):
+    session = open_file(write("level.toml", f"[entities.other]\n[entities.ground]\n{ground}"))
+    session.set_hidden(["ground"])
     assert under(session, 0.1, 0.1) is None
+    session.set_hidden([])
+    assert under(session, 0.1, 0.1) == "ground"
 
 
 def test_hiding_and_locking_leave_the_file_alone():

@@ -68,19 +68,21 @@ def unseen(world: World, also: Collection[int] = ()) -> Iterator[None]:
     if not entities:
         yield
         return
-    rows = rows_of(world, np.fromiter(entities, np.int64))
+    ids = np.fromiter(entities, np.int64)
+    rows = rows_of(world, ids)
     columns: list[tuple[Array, Array]] = []
     components: list[object] = []
     for cls, table in internals(world).store.tables.items():
         if not (table.count and is_built_in(cls) and "visible" in fields_of(cls)):
             continue
         slots = table.slot_of[rows]
-        slots = slots[slots != 0]
         if isinstance(table, ColumnTable):
+            slots = slots[slots != 0]
             column = table["visible"]
             columns.append((column, slots[column[slots]]))
         else:
-            components += [table.objects[slot] for slot in slots if vars(table.objects[slot])["visible"]]
+            owned = [world.get(entity, cls) for entity in ids[slots != 0].tolist()]
+            components += [component for component in owned if vars(component)["visible"]]
 
     def set_visible(is_visible: bool) -> None:
         for column, slots in columns:
