@@ -49,7 +49,7 @@ def first_hit(world: World, origin: Array, direction: Array) -> SurfaceHit | Non
     hits = []
     ray = Ray(vec.of(origin), vec.of(direction), FAR)
     with unseen(world):
-        if world.count(Mesh) and (mesh_hit := pick_mesh(world, origin, direction)):
+        if mesh_hit := pick_mesh(world, origin, direction):
             hits.append((mesh_hit.distance, mesh_hit.entity))
         for solids in solids_of(world):
             if hit := solids.cast_drawn(world, ray):
