@@ -17,7 +17,7 @@ _SAME_POINT = 1e-6
 """A point that is within so many metres of the one before it is left out."""
 _GAUSS_NODE = math.sqrt(0.6)
 _NEWTON_ROUNDS = 3
-_BISECTIONS = 40
+_BISECTIONS = 32
 _AHEAD = (0.0, 0.0, -1.0)
 
 
@@ -189,38 +189,46 @@ def _sample(curve: Curve, metres: Floats, points: FloatRows, directions: FloatRo
 # The nearest point
 
 
-def _nearest(curve: Curve, point: V3, first: float, last: float) -> float:
-    """The nearest place among the chords of the steps from `first` to `last` metres, refined on the curve."""
+def nearest(curve: Curve, point: V3, first: float, last: float) -> float:
+    """The metres of the nearest place from `first` to `last`.
+
+    It is the end of a step, or within one where the curve turns from coming nearer to going away.
+    """
     if curve.length == 0:
         return first
     lap_start = first - wrapped(first, curve.length) if curve.closed else 0.0
     step = _step_at(curve, first - lap_start)
-    start = first
-    start_point = place_at(curve, first)[0]
-    least = math.inf
+    place, direction = place_at(curve, first)
+    least = vec.length(vec.sub(point, place))
     best = first
-    reach = 0.0
+    start = first
     while start < last:
+        was_nearing = vec.dot(vec.sub(point, place), direction) > 0
         end = lap_start + curve.distances[step + 1]
-        end_point = _position(curve.coefficients, step // STEPS, (step % STEPS + 1) / STEPS)
         if end > last:
             end = last
-            end_point = place_at(curve, last)[0]
-        chord = vec.sub(end_point, start_point)
-        share = vec.dot(vec.sub(point, start_point), chord) / max(vec.dot(chord, chord), 1e-300)
-        share = min(max(share, 0.0), 1.0)
-        distance = vec.length(vec.sub(point, vec.lerp(start_point, end_point, share)))
+            place, direction = place_at(curve, last)
+        else:
+            t = (step % STEPS + 1) / STEPS
+            place = _position(curve.coefficients, step // STEPS, t)
+            direction = _velocity(curve.coefficients, step // STEPS, t)
+
+        metres = end
+        distance = vec.length(vec.sub(point, place))
+        is_nearing = vec.dot(vec.sub(point, place), direction) > 0
+        if was_nearing and not is_nearing and distance - (end - start) < least:
+            metres = _refined(curve, point, start, end)
+            distance = vec.length(vec.sub(point, place_at(curve, metres)[0]))
         if distance < least:
             least = distance
-            best = start + share * (end - start)
-            reach = end - start
+            best = metres
+
         start = end
-        start_point = end_point
         step += 1
         if step == len(curve.distances) - 1:
             step = 0
             lap_start += curve.length
-    return _refined(curve, point, max(best - reach, first), min(best + reach, last))
+    return best
 
 
 def _refined(curve: Curve, point: V3, low: float, high: float) -> float:
@@ -233,10 +241,3 @@ def _refined(curve: Curve, point: V3, low: float, high: float) -> float:
         else:
             high = middle
     return low
-
-
-@kernel
-def find_nearest(curve: Curve, points: FloatRows, first: float, last: float, metres: Floats) -> None:
-    """For each point, the distance along the curve of the nearest place from `first` to `last` metres."""
-    for index in range(len(points)):
-        metres[index] = _nearest(curve, vec.load(points, index), first, last)

@@ -101,7 +101,7 @@ def _in_frame(placed: PlacedCurve, grounds: Sequence[tuple[Heightfield, Affine]]
 def with_road_beds(world: World, terrain: int, heightfield: Heightfield) -> Heightfield:
     """The ground of an entity, as the Roads level it."""
     roads = [
-        (placed_curve(world, entity), Bed(road.width, road.shoulder, road.max_fill, road.gaps))
+        (placed_curve(world, entity), (road.width, road.shoulder, road.max_fill, road.gaps))
         for entity, (road, _) in world.query(Road, Spline)
         if road.ground == "level"
     ]
@@ -113,7 +113,7 @@ def with_road_beds(world: World, terrain: int, heightfield: Heightfield) -> Heig
     def place() -> Heightfield:
         if not is_invertible(matrix):
             return heightfield
-        relative = [(placed, relative_to(placed.frame, matrix), bed) for placed, bed in roads]
+        relative = [(placed, relative_to(placed.frame, matrix), Bed(*bed)) for placed, bed in roads]
         key = heightfield, [(placed.shape, to_frame, bed) for placed, to_frame, bed in relative]
         beds = [(placed.curve, to_frame, bed) for placed, to_frame, bed in relative]
         return memos.beds.get(terrain, key, lambda: levelled(heightfield, beds))

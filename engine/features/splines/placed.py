@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine import EngineError, World
-from engine.kernels import V3, Affine, Array, FloatRows, affine, kernel, vec
+from engine.kernels import V3, Affine, Array, FloatRows, Floats, affine, kernel, vec
 from engine.plugin import describe, not_compiled, require, service, world_affine_of
 
 from .components import Spline
-from .curve import Curve, curve_through, find_nearest, sample
+from .curve import Curve, curve_through, nearest, place_at, sample
 
 _FloatOrArray: TypeAlias = Any
 """It depends on the shape of an argument, which no static type can say."""
@@ -24,6 +24,8 @@ _DIGITS = 9
 """Relative matrices are rounded to so many, so that moving two things together changes nothing."""
 _FLAT = 1e-12
 """A matrix whose determinant is nearer to 0 than this has no inverse."""
+_FURTHEST = 1e9
+"""Further along than this, the steps of a short curve would be lost in rounding."""
 _REMEDY = "give the entity a FollowSpline, or keep an array of the Spline's points in a resource"
 
 
@@ -130,9 +132,16 @@ def spline_point(world: World, entity: int, metres: ArrayLike) -> Array:
     A closed Spline goes round again, and an open one stops at its ends.
     """
     placed = placed_curve(world, entity)
+    if isinstance(metres, float) and math.isfinite(metres):  # One place is far quicker without arrays.
+        return np.array(_point_in_world(placed.curve, placed.frame, metres))
     distances = _finite(metres, "metres must be finite numbers")
     points, _ = sample(placed.curve, distances.ravel())
     return transformed(placed.frame, points).reshape(*distances.shape, 3)
+
+
+@kernel
+def _point_in_world(curve: Curve, frame: Affine, metres: float) -> tuple[float, float, float]:
+    return affine.transform_point(frame, place_at(curve, metres)[0])
 
 
 @not_compiled(_REMEDY)
@@ -155,32 +164,42 @@ def spline_nearest(
     """
     placed = placed_curve(world, entity)
     curve = placed.curve
+    first, last = _stretch_to_search(curve, between)
+    if isinstance(point, np.ndarray) and point.shape == (3,):  # One point is far quicker without arrays.
+        x, y, z = point.tolist()
+        if math.isfinite(x + y + z):
+            return _nearest_to_one(curve, placed.frame, (float(x), float(y), float(z)), first, last)
     points = _finite(point, "a point needs 3 finite numbers")
     require(points.shape[-1:] == (3,), "a point needs 3 finite numbers")
-    first, last = _stretch_to_search(curve, between)
-    in_frame = np.array(points).reshape(-1, 3)
-    _transform_back(placed.frame, in_frame)
-    metres = np.empty(len(in_frame))
-    find_nearest(curve, in_frame, first, last, metres)
-    return metres.reshape(points.shape[:-1]) if points.ndim > 1 else metres.item()
+    metres = np.empty(points.shape[:-1])
+    _nearest_to_each(curve, placed.frame, np.array(points).reshape(-1, 3), first, last, metres.reshape(-1))
+    return metres if metres.ndim else float(metres)
 
 
 @kernel
-def _transform_back(matrix: Affine, points: FloatRows) -> None:
+def _nearest_to_one(curve: Curve, frame: Affine, point: V3, first: float, last: float) -> float:
+    return nearest(curve, affine.inverse_transform_point(frame, point), first, last)
+
+
+@kernel
+def _nearest_to_each(
+    curve: Curve, frame: Affine, points: FloatRows, first: float, last: float, metres: Floats
+) -> None:
     for index in range(len(points)):
-        vec.store(points, index, affine.inverse_transform_point(matrix, vec.load(points, index)))
+        point = affine.inverse_transform_point(frame, vec.load(points, index))
+        metres[index] = nearest(curve, point, first, last)
 
 
 def _stretch_to_search(curve: Curve, between: tuple[float, float] | None) -> tuple[float, float]:
     if between is None:
         return 0.0, curve.length
-    message = "between needs two finite numbers of metres, the smaller first"
-    ends = _finite(between, message)
-    require(ends.shape == (2,), message)
-    first, last = ends.tolist()
-    require(first <= last, message)
+    try:
+        first, last = map(float, between)
+    except (TypeError, ValueError):
+        first = last = math.nan
+    if not -_FURTHEST < first <= last < _FURTHEST:
+        raise EngineError(f"between needs two finite numbers of metres, the smaller first, not {between!r}")
     if curve.closed:
-        require(first + curve.length > first or not curve.length, "between is too far along to tell apart")
         return first, min(last, first + curve.length)
     return min(max(first, 0.0), curve.length), min(max(last, 0.0), curve.length)
 

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from engine import EngineError, Hit, World
-from engine.kernels import Affine, Array, linear, rows_of, vec
+from engine.kernels import Affine, Array, cached_columns, linear, rows_of, vec
 from engine.plugin import (
     Heightfield,
     Ray,
@@ -53,11 +53,7 @@ class Terrains(Solids):
 
     def shells(self, world: World) -> Mapping[int, Shell]:
         """Those of the Scatters that have a Collider. Beside a Terrain, the Collider is the ground's."""
-        scatters = {entity: scatter for entity, (scatter,) in world.query(Scatter, without=[Terrain])}
-        if not scatters:
-            return {}
-        are_solid = have_colliders(world, rows_of(world, np.array(list(scatters))))
-        solid = dict(compress(scatters.items(), are_solid.tolist()))
+        solid = {entity: world.get(entity, Scatter) for entity in cached_columns(world, _solid_scatters)}
         if not solid:
             return {}
         from .scatter_shells import ScatterShells
@@ -76,6 +72,12 @@ class Terrains(Solids):
             if hit and hit.distance <= ray.distance:
                 hits.append(hit)
         return min(hits, key=lambda hit: hit.distance, default=None)
+
+
+def _solid_scatters(world: World) -> list[int]:
+    entities = [entity for entity, _ in world.query(Scatter, without=[Terrain])]
+    are_solid = have_colliders(world, rows_of(world, np.array(entities, np.int64)))
+    return list(compress(entities, are_solid.tolist()))
 
 
 def _march(world: World, entity: int, ray: Ray) -> Hit | None:
