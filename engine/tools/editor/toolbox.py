@@ -8,12 +8,14 @@ from slimgui import imgui
 from engine.tools.editor import colors
 from engine.tools.editor.menus import MenuCommand
 from engine.tools.editor.probe_tool import ProbeTool
+from engine.tools.editor.spline_tool import SplineTool
 from engine.tools.editor.terrain_tool import TerrainTool
 from engine.tools.editor.viewport_tool import StatusNotice, ToolCanvas, ToolContext, ToolPointer, ViewportTool
 
 TOOLS: list[type[ViewportTool]] = [
     # One a line, in the order of their buttons.
     ProbeTool,
+    SplineTool,
     TerrainTool,
 ]
 TOOL_SHORTCUT = "B"
@@ -64,6 +66,10 @@ class Toolbox:
 
     def follow_selection(self) -> None:
         """The active tool goes on to a newly selected entity if that has its component, or else ends."""
+        for asking in self.tools:
+            if asking.wants_to_enter:
+                asking.wants_to_enter = False
+                self.enter(asking)
         tool = self.active
         if tool and (tool not in self.offered() or tool.key != self._session.selection[-1]):
             self.enter(tool)

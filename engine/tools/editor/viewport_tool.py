@@ -84,6 +84,8 @@ class ViewportTool:
         self.session = context.session
         self.key = ""
         """The key of the entity that it is editing, while it is active."""
+        self.wants_to_enter = False
+        """Set it to become active on the selection, as after creating an entity to work on."""
 
     @property
     def world(self) -> World:
