@@ -17,13 +17,17 @@ from engine import (
     maths,
     play_sound,
 )
-from game.rally.land import BRIDGE, FILES, HALF_SPAN, ROAD, WATER, pose_at
 from game.rally.race import Race
+from game.rally.track import FILES, HALF_SPAN, bridge_at, pose_at
 
 GEAR_RANGE = 9.0
 """Metres a second between the changes of gear that one hears."""
 RESCUE_SECONDS = 1.5
 """How long a car may be stuck before it is put back on the road."""
+RUN_UP = 12.0
+"""A car is put back at least so many metres before the bridge."""
+RIVER = -6.0
+"""A car below this height is in the water."""
 
 
 def fit_wheels(world: World) -> None:
@@ -46,17 +50,19 @@ def fit_wheels(world: World) -> None:
 
 
 def put_on_road(world: World) -> None:
-    """Stand the car at the last mark that it reached, or before the bridge if that mark is near it."""
+    """Stand the car at the furthest place that it reached, or before the bridge if that is near it."""
     race = world.resource(Race)
     car = world.find("car")
-    if abs(race.mark - BRIDGE) < HALF_SPAN + 12:
-        race.mark = BRIDGE - round(HALF_SPAN) - 12
-    pose = pose_at(race.mark, (0, 0.9, 0))
+    bridge = bridge_at(world)
+    if abs(race.metres - bridge) < HALF_SPAN + RUN_UP:
+        race.metres = bridge - HALF_SPAN - RUN_UP
+    pose = pose_at(world, race.metres, (0, 0.9, 0))
     for entity in (car, world.find("chased")):
         world.teleport(entity, pose.position, pose.rotation)
     body = world.get(car, RigidBody)
     body.velocity = (0, 0, 0)
     body.angular_velocity = (0, 0, 0)
+    race.astray = 0
     race.stuck_for = 0
 
 
@@ -78,9 +84,9 @@ def drive(world: World, dt: float) -> None:
     else:
         vehicle.brake = 0.12
 
-    is_lost = maths.distance(transform.position, ROAD[race.mark]) > 45
+    is_lost = race.astray > 45
     is_overturned = transform.up[1] < 0.3
-    is_in_river = transform.position[1] < WATER + 3
+    is_in_river = transform.position[1] < RIVER
     is_blocked = vehicle.throttle and abs(vehicle.speed) < 0.5
     if is_lost or is_overturned or is_in_river:
         race.stuck_for += dt

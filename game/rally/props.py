@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine import Collider, Joint, Material, Mesh, RigidBody, Texture, Transform, Vec3, World, maths
-from game.rally.land import BRIDGE, CRATES, GATE, HALF_SPAN, HALF_WIDTH, LAND, pose_at
+from engine import Collider, Joint, Material, Mesh, RigidBody, Road, Texture, Transform, Vec3, World, maths
+from game.rally.track import CRATES, GATE, HALF_SPAN, LAND, bridge_at, pose_at
 
 WOOD = "#b98a52"
 DARK_WOOD = "#6a4a2c"
@@ -42,8 +42,8 @@ def gray_texture(levels: np.ndarray) -> Texture:
 
 def build_start(world: World) -> None:
     """A chequered banner between two poles."""
-    start = world.spawn(pose_at(0))
-    half_width = HALF_WIDTH + 1.5
+    start = world.spawn(pose_at(world, 0))
+    half_width = world.get(world.find("track"), Road).width / 2 + 0.5
     y, x = np.indices((2, 24))
     squares = gray_texture(np.where((x + y) % 2, 255, 20))
     banner = Mesh("quad", material=Material(texture=squares, filter="nearest", double_sided=True))
@@ -54,7 +54,7 @@ def build_start(world: World) -> None:
 
 def build_gate(world: World) -> None:
     """Two leaves on sprung hinges, in a fence."""
-    gate = world.spawn(pose_at(GATE))
+    gate = world.spawn(pose_at(world, GATE))
     for side in (-1, 1):
         post = spawn_box(world, gate, (side * 6.8, 1, 0), (0.4, 2.6, 0.4), DARK_WOOD, Collider())
         spawn_box(world, gate, (side * 10, 0.8, 0), (0.25, 2, 0.25), DARK_WOOD, Collider())
@@ -80,7 +80,7 @@ def build_crates(world: World) -> None:
     boards = np.where(y % 4 == 1, 165, 200)
     texture = gray_texture(np.where(is_frame, 255, boards))
     mesh = Mesh("cube", "#e0a45c", Material(texture=texture, filter="nearest", roughness=0.9))
-    pile = world.spawn(pose_at(CRATES))
+    pile = world.spawn(pose_at(world, CRATES))
     for row in range(3):
         for column in range(7 - row):
             home = (1.05 * (column - (6 - row) / 2), 0.5 + row, 0)
@@ -89,7 +89,7 @@ def build_crates(world: World) -> None:
 
 def build_bridge(world: World) -> None:
     """Planks that are hinged to each other, and to the world at both ends."""
-    bridge = world.spawn(pose_at(BRIDGE))
+    bridge = world.spawn(pose_at(world, bridge_at(world)))
     along = np.linspace(1, -1, PLANKS + 1)
     heights = -0.08 - BRIDGE_SAG * (1 - along**2)
     hinges = np.column_stack([0 * along, heights, HALF_SPAN * along])

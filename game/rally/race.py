@@ -3,28 +3,40 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine import Mesh, RigidBody, Sound, Transform, World, maths, play_sound
+from engine import (
+    Mesh,
+    RigidBody,
+    Sound,
+    Transform,
+    World,
+    maths,
+    play_sound,
+    spline_length,
+    spline_nearest,
+    spline_point,
+)
 from game import ASSETS
-from game.rally.land import MARKS, ROAD, Array
 from game.rally.props import Crate
 
+Array = NDArray[np.float64]
 TICKS_PER_POSE = 6
 """How often a lap records the car's pose."""
 LONGEST_RECORDING = 600
 """In seconds."""
 REACH = 25
-"""A mark counts only if it is among the next so many, and within so many metres. That stops short cuts."""
-TWO_LAPS = np.vstack([ROAD, ROAD])
-"""The marks, so that those ahead can be sliced across the finish line."""
+"""A place counts only if it is within so many metres, both ahead and of the car. That stops short cuts."""
 
 
 @dataclass
 class Race:
     """The lap in progress, and those that are done."""
 
-    mark: int = -6
-    """How far the car has got in this lap. The clock starts at mark 0."""
+    metres: float = -6.0
+    """How far along the track the car has got in this lap. The clock starts at 0."""
+    astray: float = 0.0
+    """How many metres the car is from the track just ahead of that."""
     ticks: int = 0
     times: list[float] = field(default_factory=list)
     lap: Array = field(default_factory=lambda: np.zeros((0, 7)))
@@ -37,14 +49,16 @@ class Race:
 def time_laps(world: World, dt: float) -> None:
     race = world.resource(Race)
     car = world.get(world.find("car"), Transform)
-    mark = race.mark % MARKS
-    distances = maths.distance(TWO_LAPS[mark : mark + REACH], car.position)
-    nearest = int(distances.argmin())
-    if distances[nearest] < REACH:
-        race.mark += nearest
-    if race.mark >= MARKS:
+    track = world.find("track")
+    nearest = spline_nearest(world, track, car.position, between=(race.metres, race.metres + REACH))
+    race.astray = float(maths.distance(spline_point(world, track, nearest), car.position))
+    if race.astray < REACH:
+        race.metres = nearest
+    lap_length = spline_length(world, track)
+    if race.metres >= lap_length:
+        race.metres -= lap_length
         finish_lap(world, race, race.ticks * dt)
-    if race.mark >= 0:
+    if race.metres >= 0:
         if race.ticks % TICKS_PER_POSE == 0 and race.ticks * dt < LONGEST_RECORDING:
             race.lap = np.vstack([race.lap, (*car.position, *car.rotation)])
         show_ghost(world, race, car)
@@ -56,7 +70,6 @@ def finish_lap(world: World, race: Race, seconds: float) -> None:
         race.best = race.lap
         play_sound(world, Sound(ASSETS / "flight/win.wav", volume=0.5))
     race.times.append(seconds)
-    race.mark -= MARKS
     race.ticks = 0
     race.lap = race.lap[:0]
     for entity, (crate, body) in world.query(Crate, RigidBody):

@@ -8,9 +8,9 @@ import pytest
 from driver import keys_for
 from engine import App, Joint, Mesh, Transform, Vehicle
 from game.rally import game
-from game.rally.land import BRIDGE, CRATES, GATE, ROAD
 from game.rally.props import Crate
 from game.rally.race import Race
+from game.rally.track import CRATES, GATE, bridge_at, pose_at
 from support import close, place
 
 GHOST_TICK = 601
@@ -23,7 +23,7 @@ def drive(app, until):
     car = world.find("car")
     while not until(race := world.resource(Race)):
         pose = world.get(car, Transform)
-        keys = keys_for(race.mark, pose.position, pose.forward, world.get(car, Vehicle).speed)
+        keys = keys_for(world, race.metres, pose.position, pose.forward, world.get(car, Vehicle).speed)
         for key, is_down in keys.items():
             if is_down:
                 app.input.press(key)
@@ -54,14 +54,14 @@ def lap():
         game.setup(app)
         car = world.find("car")
 
-        drive(app, lambda race: race.mark >= GATE + 3)
+        drive(app, lambda race: race.metres >= GATE + 3)
         seen.gate_angle = widest_gate_angle(world)
         drive(app, lambda race: race.ticks == GHOST_TICK)
         seen.car_position = place(world, car)
-        drive(app, lambda race: race.mark >= CRATES + 30)
+        drive(app, lambda race: race.metres >= CRATES + 30)
         seen.scattered = scattered_crates(world)
-        drive(app, lambda race: race.mark >= BRIDGE)
-        seen.height_over_bridge = place(world, car)[1] - ROAD[BRIDGE, 1]
+        drive(app, lambda race: race.metres >= bridge_at(world))
+        seen.height_over_bridge = place(world, car)[1] - pose_at(world, bridge_at(world)).position[1]
 
         seen.seconds = drive(app, lambda race: race.times and race.ticks == 60).times[0]
         seen.scattered_on_next_lap = scattered_crates(world)
@@ -100,7 +100,7 @@ def test_a_ghost_drives_the_last_lap_again(lap):
 
 def test_a_short_cut_or_a_swim_puts_the_car_back(app, world):
     game.setup(app)
-    world.teleport(world.find("car"), ROAD[300] + (0, 1, 0))
+    world.teleport(world.find("car"), pose_at(world, 312).position + (0, 1, 0))
     app.step(150)
-    assert world.resource(Race).mark == -6
-    close(place(world, world.find("car")), ROAD[-6] + (0, 0.6, 0), 0.3)
+    assert world.resource(Race).metres == pytest.approx(-6, abs=0.1)
+    close(place(world, world.find("car")), pose_at(world, -6).position + (0, 0.6, 0), 0.3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from game.rally.land import MARKS, ROAD
+from engine import spline_point
 
 
 def left_turn(first, second):
@@ -12,10 +12,10 @@ def left_turn(first, second):
     )
 
 
-def keys_for(mark, position, forward, speed, pace=1.0):
+def keys_for(world, metres, position, forward, speed, pace=1.0):
     """Which keys to hold, to aim at the road ahead and to slow for its bends."""
-    marks_ahead = np.array([round(7 + 0.35 * abs(speed)), 15, 35, 55])
-    aim, near, middle, far = ROAD[(mark + marks_ahead) % MARKS]
+    ahead = np.array([7.3 + 0.36 * abs(speed), 16, 36, 57])
+    aim, near, middle, far = spline_point(world, world.find("track"), metres + ahead)
     turn = left_turn(forward, aim - position)
     bend = max(abs(left_turn(middle - near, far - middle)), abs(left_turn(forward, middle - near)))
     best_speed = pace * min(30, 15 / np.sqrt(bend + 0.05))
