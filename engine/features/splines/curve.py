@@ -64,10 +64,10 @@ def _lengths(vectors: Array) -> Array:
 def _distinct(points: Array, closed: bool) -> Array:
     if len(points) < 2:
         return points
-    points = points[np.append(True, _lengths(np.diff(points, axis=0)) > _SAME_POINT)]
-    if closed and len(points) > 1 and vec.distance(points[0], points[-1]) <= _SAME_POINT:
-        return points[:-1]
-    return points
+    kept: Array = points[np.append(True, _lengths(np.diff(points, axis=0)) > _SAME_POINT)]
+    if closed and len(kept) > 1 and vec.distance(kept[0], kept[-1]) <= _SAME_POINT:
+        return kept[:-1]
+    return kept
 
 
 def _tangents(slopes: Array, spans: Array, closed: bool) -> Array:
