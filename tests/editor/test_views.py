@@ -17,7 +17,7 @@ from engine.tools.editor.handles import SIZE_PIXELS, TransformHandles
 from engine.tools.editor.navigation_overlay import NavigationOverlay
 from engine.tools.editor.overlays import grid_color
 from engine.tools.editor.particle_preview import ParticlePreview
-from engine.tools.editor.surfaces import first_hit, spot_along
+from engine.tools.editor.surfaces import first_hit, spot_along, terrain_corners
 from support import close, write
 
 RECT = (200, 50, 800, 600)
@@ -70,6 +70,12 @@ def test_something_dropped_on_nothing_in_a_front_view_lands_level_with_the_focus
 def test_the_grid_shows_against_the_background(background, level):
     session = open_file(write("level.toml", f"background = '{background}'"))
     assert abs(rgba(grid_color(session.world))[1] - level) > 0.5
+
+
+def test_a_terrain_is_framed_by_its_whole_size():
+    hills = "Transform.position = [5, 0, 0]\nTerrain = { heights = [[0, 0], [0, 1]], size = [40, 20] }"
+    session = open_file(write("level.toml", f"[entities.hills]\n{hills}"))
+    close(terrain_corners(session.world, [session.preview.ids["hills"]]).max(axis=0), (25, 0, 10), 1e-9)
 
 
 def cart_handles(name, tool):

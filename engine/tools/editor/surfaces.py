@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import Mesh, Transform, World, world_bounds
+from engine import Mesh, Terrain, Transform, World, world_bounds
 from engine.assets.loading import resolve_model
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.ecs.tables import rows_of, table_of
@@ -105,6 +105,17 @@ def _mesh_slots(world: World, entities: Array) -> Array:
     """An entity without a Mesh gets 0."""
     slots: Array = table_of(world, Mesh).slot_of[rows_of(world, entities)]
     return slots
+
+
+def terrain_corners(world: World, entities: Sequence[int]) -> Array:
+    """The corners of the base of each Terrain among the entities, with the shape (points, 3)."""
+    corners = [np.zeros((0, 3))]
+    for entity, (terrain, _) in world.query(Terrain, Transform):
+        if entity in entities:
+            half_size = np.array([terrain.size[0], 0, terrain.size[1]]) / 2
+            matrix = world.world_matrix(entity)
+            corners.append(box_corners(np.array([-half_size, half_size])) @ matrix[:3, :3] + matrix[3, :3])
+    return np.vstack(corners)
 
 
 def drop_to_floor(session: EditSession) -> None:
