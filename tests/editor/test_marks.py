@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from editor_yard import SCENE, component, open_file, open_yard, saved_text
 
-from engine import Mesh
+from engine import App, Mesh
 from engine.tools.editor.marks import unseen
 from engine.tools.editor.surfaces import drop_to_floor, first_hit
 from engine.tools.editor.view_menu import hide_the_rest, toggle_hidden
@@ -36,6 +36,16 @@ def test_a_ray_passes_through_hidden_ground_that_is_no_mesh(ground):
     assert under(session, 0.1, 0.1) is None
     session.set_hidden([])
     assert under(session, 0.1, 0.1) == "ground"
+
+
+def test_hidden_tiles_are_left_out_of_the_picture():
+    level = "[entities.walls]\nTiles = { kit = ['cube'], cells = [[0, 0, 0, 0, 0]] }"
+    session = open_file(write("level.toml", level))
+    app = session.world.resource(App)
+    session.set_hidden(["walls"])
+    with unseen(session.world):
+        assert not app.capture(size=(64, 64), channels=["entity"])["entity"].any()
+    assert app.capture(size=(64, 64), channels=["entity"])["entity"].any()
 
 
 def test_hiding_and_locking_leave_the_file_alone():
