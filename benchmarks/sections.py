@@ -119,6 +119,8 @@ FEATURES = [
     Comparison("editing", "100", "dragging 100 of them", "the same", 1.5),
 ]
 PARTS = [
+    ("small", "level cells edit", "changing one of 50,000 Tiles cells, with a tick and a picture"),
+    ("small", "level solid edit", "the same with a Collider"),
     ("small", "further car", "each further car, in a tick"),
     ("small", "terrain edit", "changing one cell of a terrain of 513 × 513, in a tick and its picture"),
     ("small", "yard rollback", "a restore and 8 ticks, each with a snapshot, in the yard"),
@@ -193,7 +195,19 @@ class Report:
             ("Python calls in an empty tick", empty["calls"], 50),
         ):
             rows.append([what, number(count), "", "", number(most), verdict(count <= most)])
+        rows += self._level_rows()
         return table(["", "Ecliptic", "Panda3D with Bullet", "ratio", "at most", "met"], rows)
+
+    def _level_rows(self):
+        rows = []
+        for what, most in (("tick", 1.2), ("frame", 2)):
+            jobs = (("ecliptic", "small", f"level {level} {what}") for level in ("none", "cells", "solid"))
+            empty, *levels = in_turns(self.rounds, *jobs)
+            for cells, result in zip(("Tiles cells", "solid Tiles cells"), levels, strict=True):
+                ratio = result["ms"] / empty["ms"]
+                label = f"a {what} with 50,000 {cells}, to an empty world's"
+                rows.append([label, ms(result), "", times(ratio), times(most), verdict(ratio <= most)])
+        return rows
 
     def frames(self):
         labels = {name: f"`{name}`" for name in SAMPLES}

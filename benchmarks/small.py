@@ -159,6 +159,8 @@ def small(side, case):
             return in_yard(draws=True, scale=0.25)
         case ["torches", "frame"]:
             return in_yard(draws=True, has_torches=True)
+        case ["level", level, what]:
+            return import_module("levels").measure(level, what)
         case ["empty", "tick"]:
             return empty_tick()
         case ["driving", "frame"]:

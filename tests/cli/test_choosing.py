@@ -266,6 +266,17 @@ def test_a_cutscenes_sound_is_carried_and_a_missing_one_is_reported():
     assert {"cutscenes", "audio"} <= {plugin.name for plugin in plugins_used(game, scripts_of(game))}
 
 
+@pytest.mark.parametrize("piece", ['"kit/wall.stl"', '{ model = "kit/wall.stl", solid = "box" }'])
+def test_a_kits_models_are_carried_and_a_missing_one_is_reported(piece):
+    scene = f'[entities.a.Tiles]\nkit = ["cube", {piece}]'
+    with pytest.raises(EngineError, match=r"a.toml:2: 'kit/wall.stl' is missing"):
+        planned({"a.toml": scene})
+    facet = "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"
+    game = planned({"a.toml": scene, "kit/wall.stl": f"solid a\n{facet}endsolid a\n"}).game
+    assert "kit/wall.stl" in game.files
+    assert "tiles" in {plugin.name for plugin in plugins_used(game, scripts_of(game))}
+
+
 def test_a_screen_counts_as_a_use_of_the_menus_with_all_that_they_need():
     game = planned({"main.py": "@app.hud\ndef score(): ..."}).game
     assert {"ui", "audio"} <= {plugin.name for plugin in plugins_used(game, scripts_of(game))}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine import App, EngineError, Tiles, raycast
+from engine.persistence.scenes.reload import reload_scenes
 
 FLOOR_OBJ = "v -2 0 -2\nv -2 0 2\nv 2 0 2\nv 2 0 -2\nf 1 2 3 4\n"
 
@@ -147,3 +148,24 @@ def test_a_patch_may_reorder_the_kit(tmp_path):
 def test_a_piece_that_a_patch_drops_goes_from_a_save(tmp_path):
     tiles = tiles_of(play_then_patch(tmp_path, [[0, 0, 0, 0, 0]], kit='["floor.obj"]'))
     assert tiles.cells.tolist() == [[0, 0, 0, 0, 0]]
+
+
+def test_a_hot_reload_brings_the_files_new_cells(tmp_path):
+    path = write_scene(tmp_path, [[0, 0, 0, 0, 0]])
+    app = loaded(path)
+    app.step()
+    write_scene(tmp_path, [[3, 0, 0, 0, 0], [4, 0, 0, 0, 0]])
+    reload_scenes(app.world)
+    assert [bool(raycast(app.world, (4 * x, 5, 0.2), (0, -1, 0))) for x in (0, 3)] == [False, True]
+
+
+def test_a_rewind_undoes_an_edit(tmp_path):
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0]]))
+    app.add_system(lambda world, dt: tiles_of(app).place(world.tick + 1, 0, 0, 0))
+    app.keep_history()
+    app.step(4)
+    earlier = app.checksum()
+    app.step(4)
+    app.rewind(4)
+    assert app.checksum() == earlier
+    assert raycast(app.world, (28, 5, 0.2), (0, -1, 0)) is None

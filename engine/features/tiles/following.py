@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -12,13 +12,20 @@ from engine.kernels import Array, distinct
 from engine.plugin import ModelSource
 
 from .cells import PIECE, cells_of, keys_of, without
-from .tiles import TilePiece, Tiles
+from .piece import TilePiece
 
 _Kit: TypeAlias = Sequence[ModelSource | TilePiece]
 _LOST = -1
 
 
-def merged_kit_and_cells(loaded: Tiles, played: Tiles, edited: Tiles) -> tuple[_Kit, Array]:
+class _TileFields(Protocol):
+    """As much of a Tiles as is merged."""
+
+    kit: _Kit
+    cells: Array
+
+
+def merged_kit_and_cells(loaded: _TileFields, played: _TileFields, edited: _TileFields) -> tuple[_Kit, Array]:
     """The edited cells, with those that play has placed, and without those that it has erased.
 
     Pieces are told by their models, so the edit may have put its kit in another order.

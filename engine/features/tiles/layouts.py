@@ -20,8 +20,9 @@ from engine.plugin import (
 )
 
 from .cells import PIECE, changed_cells
-from .placing import matrices_of
-from .tiles import TilePiece, Tiles
+from .piece import TilePiece
+from .placing import matrices_of, with_neighbours_together
+from .tiles import Tiles
 
 if TYPE_CHECKING:
     from .shell import ShellBuilder
@@ -66,7 +67,7 @@ class _TileLayout(Shell):
         pieces = self.cells[:, PIECE]
         for index in distinct(pieces).tolist():
             if index not in batches:
-                matrices = matrices_of(self.cells[pieces == index], self.size)
+                matrices = matrices_of(with_neighbours_together(self.cells[pieces == index]), self.size)
                 batches[index] = ModelBatch(self.models[index], matrices, self.pieces[index].shadows)
         return tuple(batches[index] for index in sorted(batches))
 

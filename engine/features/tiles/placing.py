@@ -10,6 +10,8 @@ from engine.maths import cos, sin
 
 from .cells import PLACE, TURN
 
+_MOST_SQUARES = 1 << 16
+
 
 @cache
 def turn_matrices() -> Array:
@@ -26,6 +28,16 @@ def turn_matrices() -> Array:
     matrices[:, 2, 0] = sines
     matrices[:, 2, 2] = cosines
     return matrices
+
+
+def with_neighbours_together(cells: Array) -> Array:
+    """In squares of 4 by 4, within squares of 16 by 16, as suits culling."""
+    x = cells[:, 0].astype(np.int64)
+    z = cells[:, 2].astype(np.int64)
+    large_squares = (x >> 4) * _MOST_SQUARES + (z >> 4)
+    small_squares = (x >> 2 & 3) * 4 + (z >> 2 & 3)
+    ordered: Array = cells.take((large_squares * 16 + small_squares).argsort(kind="stable"), axis=0)
+    return ordered
 
 
 def matrices_of(cells: Array, size: V3) -> Array:

@@ -4,7 +4,8 @@ from engine import App
 from engine.plugin import add_batches, add_solids, declare
 
 from .layouts import SolidTiles, tile_batches
-from .tiles import TilePiece, Tiles
+from .piece import TilePiece
+from .tiles import Tiles
 
 
 def install(app: App) -> None:

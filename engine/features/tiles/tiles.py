@@ -1,39 +1,22 @@
-"""The Tiles component, and the pieces of its kit."""
+"""The Tiles component."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
 
 import numpy as np
 
 from engine import EngineError
 from engine.kernels import Array, Vector, vec
-from engine.plugin import MODEL, Checked, ModelSource, Scale, Spatial, check_fields, immutable, require
+from engine.plugin import MODEL, Checked, ModelSource, Scale, Spatial, require
 
 from .cells import MAX_PIECES, PIECE, Cells, TileCell, checked_cell, checked_cells
+from .following import merged_kit_and_cells
+from .piece import TilePiece
 
 _SMALLEST_CELL = 0.001
 _LARGEST_CELL = 10_000.0
-
-
-@immutable
-@dataclass(frozen=True)
-class TilePiece:
-    """A model in a kit, with settings of its own. One that needs none can stand there by itself."""
-
-    model: ModelSource
-    """What is drawn."""
-    _: KW_ONLY
-    solid: Literal["fit", "box", "mesh", "none"] = "fit"
-    """What a Collider makes of it: its bounding "box", its triangles, or nothing. "fit" takes boxes for a
-    floor, a wall or a block that is nearly flat, and triangles for the rest."""
-    shadows: bool = True
-    """Whether it casts shadows."""
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 @dataclass(eq=False)
@@ -117,8 +100,6 @@ class Tiles(Spatial, Checked):
         return {"cells": lambda row: _require_pieces(np.array([checked_cell(row)]), len(given["kit"]))}
 
     def __merged_fields__(self, loaded: "Tiles", edited: "Tiles") -> dict[str, object]:
-        from .following import merged_kit_and_cells
-
         kit, cells = merged_kit_and_cells(loaded, self, edited)
         return {"kit": kit, "cells": cells}
 

@@ -212,7 +212,7 @@ class _EditorLoop:
         if not viewport.shows_fog:
             environment.fog = None
         try:
-            with unseen(self._app.world):
+            with unseen(self._app.world), self._layout.toolbox.as_drawn():
                 renderer.show(job)
         except EngineError as error:  # such as a shader that doesn't compile
             self._layout.status.show_error(error)

@@ -101,6 +101,8 @@ class EditorLayout:
             snap=SnapSettings(),
             drop_point=self._drop_point,
             thumbnail=self.thumbnails.get,
+            dragged_file=lambda: self.browser.dragged_file,
+            enter_tool=lambda tool: self.toolbox.enter(tool),
         )
         self.toolbox = Toolbox(context)
         self.viewport = Viewport(session, self.toolbox, context.snap)

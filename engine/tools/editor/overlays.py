@@ -24,6 +24,7 @@ from engine import (
     Transform,
     World,
 )
+from engine.ecs.spatial.queries import all_shells
 from engine.graphics.components.gizmos import BOX_EDGES
 from engine.graphics.components.mesh import box_corners
 from engine.graphics.render.passes.sky import sky_colors
@@ -165,7 +166,7 @@ def draw_wireframes(world: World, gizmos: Gizmos, entity: int) -> None:
         if isinstance(component, Obstacle | NavigationArea):
             draw(_BOX * component.size + component.center, colors.NAVIGATION)
         elif isinstance(component, Collider):
-            wireframe = _collider_wireframe(component, has_mesh)
+            wireframe = _collider_wireframe(component, has_mesh or entity in all_shells(world))
             if wireframe is not None:
                 draw(wireframe * component.size + component.center, colors.SOLID)
 

@@ -9,6 +9,7 @@ from engine import Mesh, Terrain, Transform, World, world_bounds
 from engine.assets.loading import resolve_model
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.ecs.tables import rows_of, table_of
+from engine.graphics.components.batches import bounds_of, shown_batches
 from engine.graphics.components.mesh import box_corners, outline_of
 from engine.graphics.picking import pick_mesh
 from engine.maths import vec
@@ -69,8 +70,8 @@ def spot_along(world: World, origin: Array, direction: Array, distance: float) -
             distance = -origin[1] / direction[1]
         return np.asarray(origin + direction * distance)
     with unseen(world):
-        face = pick_mesh(world, origin, direction) if world.has(hit.entity, Mesh) else None
-    if face and face.normal[1] <= _MIN_FLOOR_NORMAL_Y:
+        face = pick_mesh(world, origin, direction)
+    if face and face.entity == hit.entity and face.normal[1] <= _MIN_FLOOR_NORMAL_Y:
         return _ground_below(world, hit.point + face.normal * _WALL_CLEARANCE)
     return hit.point
 
@@ -84,10 +85,11 @@ def _ground_below(world: World, point: Array) -> Array:
 
 
 def mesh_boxes(world: World, entities: Sequence[int] | Array) -> MeshBoxes:
-    """The boxes of those of the entities that have a Mesh."""
+    """The boxes of those of the entities that have a Mesh, or show batches as a Tiles does."""
     meshes = table_of(world, Mesh)
     ids = np.asarray(entities, np.int64)
     slots = _mesh_slots(world, ids)
+    batched = [shown for shown in shown_batches(world) if shown.batches and shown.entity in ids]
     has_mesh = slots != 0
     ids = ids[has_mesh]
     distinct_models, model_indices = np.unique(meshes["model"][slots[has_mesh]], return_inverse=True)
@@ -97,6 +99,11 @@ def mesh_boxes(world: World, entities: Sequence[int] | Array) -> MeshBoxes:
     for index in np.flatnonzero(meshes["hide"][slots[has_mesh]]).tolist():
         outline = outline_of(world, ids.item(index))
         local_corners[index] = box_corners(np.array([outline.min(axis=0), outline.max(axis=0)]))
+    for shown in batched:
+        bounds = np.vstack([bounds_of(batch) for batch in shown.batches])
+        corners = box_corners(np.array([bounds.min(axis=0), bounds.max(axis=0)]))
+        local_corners = np.vstack([local_corners, corners[None]])
+        ids = np.append(ids, shown.entity)
     matrices = world.world_matrices(ids)
     return MeshBoxes(ids, local_corners @ matrices[:, :3, :3] + matrices[:, None, 3, :3])
 

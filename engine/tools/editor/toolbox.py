@@ -1,6 +1,7 @@
 """The list of viewport tools, and which of them is active."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from slimgui import imgui
@@ -10,6 +11,7 @@ from engine.tools.editor.menus import MenuCommand
 from engine.tools.editor.probe_tool import ProbeTool
 from engine.tools.editor.spline_tool import SplineTool
 from engine.tools.editor.terrain_tool import TerrainTool
+from engine.tools.editor.tile_tool import TileTool
 from engine.tools.editor.viewport_tool import StatusNotice, ToolCanvas, ToolContext, ToolPointer, ViewportTool
 
 TOOLS: list[type[ViewportTool]] = [
@@ -17,6 +19,7 @@ TOOLS: list[type[ViewportTool]] = [
     ProbeTool,
     SplineTool,
     TerrainTool,
+    TileTool,
 ]
 TOOL_SHORTCUT = "B"
 
@@ -109,6 +112,10 @@ class Toolbox:
             tool.draw_always(canvas)
         if self.active:
             self.active.draw(canvas)
+
+    def as_drawn(self) -> AbstractContextManager[None]:
+        """The scene is rendered inside this."""
+        return self.active.as_drawn() if self.active and self.active in self.offered() else nullcontext()
 
     def draw_buttons(self) -> None:
         """Draw them in the top left corner of the present ImGui window."""

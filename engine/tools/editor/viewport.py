@@ -218,7 +218,8 @@ class Viewport:
         if self.shows_grid:
             overlays.draw_grid(gizmos, self.camera, overlays.grid_color(world))
         one_pixel = metres_per_pixel(view, self.camera.distance)
-        overlays.draw_outlines(world, gizmos, entities.outlined, margin=one_pixel)
+        if not self._toolbox.active:
+            overlays.draw_outlines(world, gizmos, entities.outlined, margin=one_pixel)
         overlays.draw_details(world, gizmos, entities.selected)
         if self.shows_navigation:
             is_editing = self._gesture in ("drag", "stroke") or self._session.gesture is not None

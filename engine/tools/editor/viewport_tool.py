@@ -1,6 +1,7 @@
 """What a viewport tool is, and what the editor gives it. `toolbox.py` lists the tools and runs them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -64,6 +65,10 @@ class ToolContext:
 
     It is None until it has been rendered, so ask in each frame.
     """
+    dragged_file: Callable[[], Path] = Path
+    """The asset that is being dragged, for a panel that accepts `browser.FILE_PAYLOAD`."""
+    enter_tool: Callable[["ViewportTool"], None] = lambda tool: None
+    """Make a tool active, as suits one that has just created its entity."""
 
 
 class ViewportTool:
@@ -137,6 +142,10 @@ class ViewportTool:
 
     def draw(self, canvas: ToolCanvas) -> None:
         """Draw its overlays, or move its ghost. The transform handles don't show meanwhile."""
+
+    def as_drawn(self) -> AbstractContextManager[None]:
+        """The viewport is rendered inside this, so what it changes and puts back reaches only the picture."""
+        return nullcontext()
 
     def wheel(self, pointer: ToolPointer, notches: float) -> bool:
         """Return True to keep the wheel from zooming."""

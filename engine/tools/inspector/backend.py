@@ -18,12 +18,13 @@ from engine.platform.shortcuts import shortcut_key
 def _imgui_keys() -> dict[int, imgui.Key]:
     """ImGui's key for each of pygame's that a text field or a shortcut uses."""
     keys = {
+        pygame.K_PAGEUP: imgui.Key.KEY_PAGE_UP,
         pygame.K_PAGEDOWN: imgui.Key.KEY_PAGE_DOWN,
         pygame.K_RETURN: imgui.Key.KEY_ENTER,
         pygame.K_KP_ENTER: imgui.Key.KEY_ENTER,
     }
     function_keys = [f"F{number}" for number in range(1, 13)]
-    for name in ("TAB", "HOME", "END", "DELETE", "BACKSPACE", "ESCAPE", *function_keys):
+    for name in ("TAB", "HOME", "END", "DELETE", "BACKSPACE", "ESCAPE", "COMMA", "PERIOD", *function_keys):
         keys[getattr(pygame, f"K_{name}")] = imgui.Key[f"KEY_{name}"]
     for direction in ("LEFT", "RIGHT", "UP", "DOWN"):
         keys[getattr(pygame, f"K_{direction}")] = imgui.Key[f"KEY_{direction}_ARROW"]

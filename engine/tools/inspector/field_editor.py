@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 from slimgui import imgui
 
 from engine.assets.loading import MODEL
@@ -213,7 +214,8 @@ class FieldEditor:
             require(not hasattr(value, "__len__") or len(value) <= _MAX_EDITABLE_ITEMS, "it is too long")
             text = toml_value(self._choices.encoder.value(shape, value))
         except EngineError:
-            imgui.label_text(name, repr(value)[:_MAX_REPR_LENGTH])
+            is_table = isinstance(value, np.ndarray) and value.ndim > 1
+            imgui.label_text(name, f"{len(value):,} rows" if is_table else repr(value)[:_MAX_REPR_LENGTH])
             return UNCHANGED
         typed = self.text(name, text)
         if typed is UNCHANGED:
