@@ -38,6 +38,7 @@ _LONGEST_FRAME_SECONDS = 0.25
 _RING_ANGLES = np.linspace(0, math.tau, 65)
 _SWATCH_PIXELS = 34
 _LABEL_WIDTH = 130
+_GAP = 4
 
 
 class TerrainTool(ViewportTool):
@@ -74,6 +75,7 @@ class TerrainTool(ViewportTool):
 
     def enter(self) -> None:
         self._field_editor = FieldEditor(self.session.choices, self._report, live=False)
+        self.context.show_message("")  # so that the hint shows
 
     def _report(self, error: Exception) -> None:
         self.context.show_message(str(error))
@@ -179,11 +181,16 @@ class TerrainTool(ViewportTool):
     # The panel
 
     def draw_panel(self) -> None:
+        width = (imgui.get_content_region_avail()[0] + _GAP) / len(_BRUSHES) - _GAP
         for index, brush in enumerate(_BRUSHES):
             if index:
-                imgui.same_line(spacing=6)
-            if imgui.radio_button(brush, self.brush == brush):
+                imgui.same_line(spacing=_GAP)
+            imgui.push_style_color(
+                imgui.Col.BUTTON, colors.ACTIVE_BUTTON if self.brush == brush else colors.BUTTON
+            )
+            if imgui.button(brush, (width, 0)):
                 self.brush = brush
+            imgui.pop_style_color()
         imgui.push_item_width(-_LABEL_WIDTH)
         clamped = imgui.SliderFlags.ALWAYS_CLAMP
         _, self.size = imgui.slider_float(
@@ -218,7 +225,7 @@ class TerrainTool(ViewportTool):
         chosen = self._chosen_paint()
         for number, paint in enumerate(paints):
             if number:
-                imgui.same_line(spacing=4)
+                imgui.same_line(spacing=_GAP)
             if _draw_swatch(number, paint, is_chosen=number == chosen):
                 self.paint = number
                 self.brush = "Paint"

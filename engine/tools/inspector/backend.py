@@ -23,6 +23,8 @@ def _imgui_keys() -> dict[int, imgui.Key]:
         pygame.K_RETURN: imgui.Key.KEY_ENTER,
         pygame.K_KP_ENTER: imgui.Key.KEY_ENTER,
     }
+    keys[pygame.K_LEFTBRACKET] = imgui.Key.KEY_LEFT_BRACKET
+    keys[pygame.K_RIGHTBRACKET] = imgui.Key.KEY_RIGHT_BRACKET
     function_keys = [f"F{number}" for number in range(1, 13)]
     for name in ("TAB", "HOME", "END", "DELETE", "BACKSPACE", "ESCAPE", "COMMA", "PERIOD", *function_keys):
         keys[getattr(pygame, f"K_{name}")] = imgui.Key[f"KEY_{name}"]

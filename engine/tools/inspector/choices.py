@@ -42,6 +42,7 @@ _INITIAL_VALUES = {
     kinds.COLOR: "white",
     kinds.QUAT: (0.0, 0.0, 0.0, 1.0),
     kinds.SCALE: 1.0,
+    kinds.VEC2: (1.0, 1.0),
     kinds.ENTITY: GONE_ID,
     MODEL: "cube",
 }

@@ -13,8 +13,10 @@ from typing import TypeAlias
 import numpy as np
 from slimgui import imgui
 
+from engine.assets.geometry import Geometry
 from engine.assets.loading import MODEL
 from engine.assets.primitives import PRIMITIVES
+from engine.assets.texture import RenderTexture, Texture
 from engine.ecs.files import parse_toml
 from engine.ecs.reflect import kinds
 from engine.ecs.reflect.aliases import FieldValue, Instance
@@ -41,6 +43,7 @@ LabelledValues: TypeAlias = Iterable[tuple[str, FieldValue]]
 _NONE_LABEL = "(none)"
 _MAX_SEARCH_RESULTS = 200
 _MAX_EDITABLE_ITEMS = 64
+_MAX_EDITABLE_NUMBERS = 1024
 _MAX_REPR_LENGTH = 60
 _SWATCH_GAP = 4
 _ITEM_LABEL_WIDTH = 2
@@ -165,6 +168,7 @@ class FieldEditor:
         if not imgui.tree_node(f"{name} ({len(records)})###{name}"):
             return UNCHANGED
         try:
+            require(all(map(_is_short, records)), "it is too long")
             lines = [toml_value(self._choices.encoder.value(item_shape, record)) for record in records]
         except EngineError:  # what a scene can't hold is only shown
             for index, record in enumerate(records):
@@ -211,7 +215,7 @@ class FieldEditor:
     def _as_toml(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
         """Lists and tables are typed as in a scene file. What a scene can't hold is only shown."""
         try:
-            require(not hasattr(value, "__len__") or len(value) <= _MAX_EDITABLE_ITEMS, "it is too long")
+            require(_is_short(value), "it is too long")
             text = toml_value(self._choices.encoder.value(shape, value))
         except EngineError:
             is_table = isinstance(value, np.ndarray) and value.ndim > 1
@@ -279,6 +283,20 @@ class FieldEditor:
         if chosen is not UNCHANGED or imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
             imgui.close_current_popup()
         return chosen
+
+
+def _is_short(value: FieldValue) -> bool:
+    """Whether it can be written as TOML in every frame. A Texture or a Geometry may take seconds."""
+    if isinstance(value, Texture) and not isinstance(value, RenderTexture):
+        return _is_short(value.pixels)
+    if isinstance(value, Geometry):
+        return _is_short(value.positions)
+    if isinstance(value, np.ndarray):
+        return value.size <= _MAX_EDITABLE_NUMBERS and (not value.ndim or len(value) <= _MAX_EDITABLE_ITEMS)
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = [getattr(value, name, None) for name in value.__dataclass_fields__]
+        return all(_is_short(part) for part in parts if isinstance(part, Texture | Geometry | np.ndarray))
+    return not hasattr(value, "__len__") or len(value) <= _MAX_EDITABLE_ITEMS
 
 
 def _is_list_of_records(shape: Shape) -> bool:

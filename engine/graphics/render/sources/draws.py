@@ -1,5 +1,6 @@
 """Draws, through which a plugin says what to draw."""
 
+import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import ArrayLike
 from engine.assets.geometry import Geometry
 from engine.assets.loading import MODEL, ModelSource, resolve_model
 from engine.assets.material import Material
-from engine.assets.model import Model
 from engine.assets.skinned_mesh import MeshPose
-from engine.compiler.runtime.arrays import distinct
+from engine.compiler.runtime import kernel
+from engine.compiler.runtime.arrays import Bytes, FloatRows, FloatStacks
 from engine.ecs.base_world import internals
 from engine.ecs.reflect.kinds import Color, rgba
 from engine.ecs.tables import row_of
@@ -25,13 +26,14 @@ from engine.graphics.render.sources.draw_key import (
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.queued import QueuedInstances
 from engine.graphics.render.sources.volumes import CAMERA, FIRST_CASCADE, FIRST_LAMP, LAMPS, SUN
-from engine.maths import affine
+from engine.maths import affine, vec
 from engine.maths.colors import to_linear
-from engine.maths.vec import Array
+from engine.maths.vec import V3, Array
 
 # Instances that differ in either of these flags can't share a draw call.
 _TRANSLUCENT = 1
 _MIRRORED = 2
+_UNSEEN = 4
 _WHITE = np.ones((1, 4))
 
 
@@ -96,30 +98,34 @@ class Draws:
         """
         stack = np.asarray(matrices, float)
         require(stack.shape[-2:] == (4, 4), f"matrices must have the shape (N, 4, 4), not {stack.shape}")
-        stack = stack.reshape(-1, 4, 4)
+        stack = np.ascontiguousarray(stack).reshape(-1, 4, 4)
         count = len(stack)
         loaded = resolve_model(MODEL.check(model))
         tints = np.asarray(colors, float) if np.ndim(colors) == 2 else np.array(rgba(colors))
-        tints = _rows_of_four("colors", tints, count)
-        shader_values = _rows_of_four("values", values, count)
+        _require_rows_of_four("colors", tints, count)
+        tints = to_linear(tints)
+        _require_rows_of_four("values", values, count)
         poses = pose_arrays(pose, loaded, count) if pose else None
         if not self.sees(layer):
             return
 
-        is_seen = np.ones(count, bool) if poses else self._are_in_view(loaded, stack)
-        flags = (np.linalg.det(stack) < 0) * _MIRRORED + (tints[:, 3] < 1) * _TRANSLUCENT
-        for shared_flags in distinct(flags[is_seen]).tolist():
-            chosen = is_seen & (flags == shared_flags)
+        center, radius = loaded.bounding_sphere
+        flags = np.empty(count, np.uint8)
+        reach = math.inf if poses else float(radius)
+        _flag_instances(stack, vec.of(center), reach, vec.of(self.eye), self.planes, flags)
+        flags |= (tints[..., 3] < 1).astype(np.uint8) * np.uint8(_TRANSLUCENT)
+        for shared_flags in np.bincount(flags)[:_UNSEEN].nonzero()[0].tolist():
+            (chosen,) = (flags == shared_flags).nonzero()
             look = Look(material, bool(shared_flags & _MIRRORED), bool(shared_flags & _TRANSLUCENT))
             parts = model_parts(loaded, look, posed=poses is not None)
             instances = QueuedInstances(
                 self._viewer,
                 self._volume,
                 casting_parts(parts) if self.for_shadows else parts,
-                np.ascontiguousarray(stack[chosen]),
-                np.ascontiguousarray(to_linear(tints[chosen])),
+                stack.take(chosen, axis=0),
+                _chosen_rows(tints, chosen),
                 self._row_of(entity),
-                shader_values[chosen],
+                _chosen_rows(np.asarray(values, float), chosen),
                 (poses[0][chosen], poses[1][chosen]) if poses else None,
                 layer,
             )
@@ -157,15 +163,25 @@ class Draws:
     def _row_of(self, entity: int | None) -> int:
         return row_of(self.world, int(entity)) if entity else 0
 
-    def _are_in_view(self, model: Model, matrices: Array) -> Array:
-        """For each matrix, whether the model's bounding sphere touches the volume."""
-        center, radius = model.bounding_sphere
-        planes = self.planes
-        axes = matrices[:, :3, :3]
-        centers = center @ axes + (matrices[:, 3, :3] - self.eye)
-        depths = centers @ planes[:, :3].T + planes[:, 3]
-        in_view: Array = depths.min(axis=1) >= -radius * np.linalg.norm(axes, axis=(1, 2))
-        return in_view
+
+@kernel
+def _flag_instances(
+    matrices: FloatStacks, center: V3, radius: float, eye: V3, planes: FloatRows, flags: Bytes
+) -> None:
+    """Mark those that are mirrored, and those whose model's bounding sphere is outside the volume."""
+    for index in range(len(matrices)):
+        x = matrices[index, 0, 0], matrices[index, 0, 1], matrices[index, 0, 2]
+        y = matrices[index, 1, 0], matrices[index, 1, 1], matrices[index, 1, 2]
+        z = matrices[index, 2, 0], matrices[index, 2, 1], matrices[index, 2, 2]
+        origin = matrices[index, 3, 0], matrices[index, 3, 1], matrices[index, 3, 2]
+        matrix = x, y, z, vec.sub(origin, eye)
+        offset = affine.transform_point(matrix, center)
+        reach = radius * math.sqrt(vec.dot(x, x) + vec.dot(y, y) + vec.dot(z, z))
+        flags[index] = _MIRRORED if affine.determinant(matrix) < 0 else 0
+        for plane in range(len(planes) if radius < math.inf else 0):
+            normal = planes[plane, 0], planes[plane, 1], planes[plane, 2]
+            if not vec.dot(normal, offset) + planes[plane, 3] >= -reach:
+                flags[index] = _UNSEEN
 
 
 def draws_for_each_volume(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draws]:
@@ -180,9 +196,13 @@ def draws_for_each_volume(draw_list: DrawList, queue: list[QueuedInstances]) -> 
     ]
 
 
-def _rows_of_four(name: str, numbers: ArrayLike, count: int) -> Array:
+def _require_rows_of_four(name: str, numbers: ArrayLike, count: int) -> None:
     require(np.shape(numbers) in ((4,), (count, 4)), f"{name} needs four numbers, or four for each matrix")
-    return np.broadcast_to(numbers, (count, 4))
+
+
+def _chosen_rows(numbers: Array, chosen: Array) -> Array:
+    """A row for each chosen instance, from one for all or one for each."""
+    return numbers.take(chosen, axis=0) if numbers.ndim == 2 else numbers[None].repeat(len(chosen), axis=0)
 
 
 def add_draws(world: World, source: Callable[[Draws], object], *, steady: bool = False) -> None:
