@@ -272,3 +272,17 @@ def test_scatters_keep_their_paints_when_an_earlier_one_goes(tool):
     terrain_edits.remove_paint(session, "land", 1)
     assert len(tool.world.get(tool.entity, Terrain).paints) == 2
     assert tomllib.loads(session.document.current.text())["entities"]["cone"]["Scatter"]["paints"] == [0, 1]
+
+
+def test_a_paint_stroke_in_a_window_is_saved(window):
+    """The mask is a Texture meanwhile, which the panel of fields must not write out in each frame."""
+    Image.new("L", (9, 9)).save("land.png")
+    write("level.toml", '[entities.land]\nTerrain = { heights = "land.png", shadows = false }\n')
+    window.play("level.toml", command="edit")
+    window.click(60, 124)
+    window.act("key", "b")
+    window.click(980, 240)  # Add a paint
+    window.drag((500, 300), (600, 320))
+    window.act("key", "ctrl+s")
+    red = np.array(Image.open("level_land_mask.png"))[..., 0]
+    assert (red.min(), red.max() > 100, window.errors) == (0, True, "")

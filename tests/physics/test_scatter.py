@@ -247,6 +247,14 @@ def test_trunks_travel_with_their_terrain(app):
     assert raycast(app.world, foot + (3, 9, 0), (0, -1, 0)).entity == trees
 
 
+def test_a_scatter_is_solid_only_while_it_has_a_collider(world):
+    land, trees, foot = solid_wood(world, trunk=(1, 2))
+    world.remove(trees, Collider)
+    assert raycast(world, foot + (0, 9, 0), (0, -1, 0)).entity == land
+    world.add(trees, Collider())
+    assert raycast(world, foot + (0, 9, 0), (0, -1, 0)).entity == trees
+
+
 def test_they_keep_off_a_road(world):
     _, trees = strew(world, FLAT, Scatter(density=4, margin=2))
     world.spawn(Spline([(0, 0, -60), (0, 0, 60)]), Road(width=6))

@@ -10,9 +10,21 @@
 """
 
 from .copies import scatter_matrices
-from .heightfield import terrain_height
+from .heightfield import terrain_height, unscaled_heights
 from .plugin import install
-from .scatter import Scatter
-from .terrain import Terrain, TerrainPaint
+from .scatter import Scatter, terrain_of
+from .terrain import MASK_CHANNELS, MAX_PAINTS, MaskChannel, Terrain, TerrainPaint
 
-__all__ = ["Scatter", "Terrain", "TerrainPaint", "install", "scatter_matrices", "terrain_height"]
+__all__ = [
+    "MASK_CHANNELS",
+    "MAX_PAINTS",
+    "MaskChannel",
+    "Scatter",
+    "Terrain",
+    "TerrainPaint",
+    "install",
+    "scatter_matrices",
+    "terrain_height",
+    "terrain_of",
+    "unscaled_heights",
+]

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import EngineError, ModelFile, World
 from engine.kernels import V3, Affine, Array, affine, vec
-from engine.plugin import Clearing, Heightfield, Image, all_clearings, describe, require, resolve_texture
+from engine.plugin import Clearing, Heightfield, Image, all_clearings, require, resolve_texture
 
 from .placing import (
     COAT,
@@ -25,7 +25,7 @@ from .placing import (
     place_copies,
     write_matrices,
 )
-from .scatter import Scatter
+from .scatter import Scatter, scatter_error, terrain_of
 from .terrain import MASK_CHANNELS, Terrain, TerrainPaint
 
 PatchKey: TypeAlias = tuple[int, int]
@@ -220,30 +220,6 @@ def updated_patches(
             except EngineError as error:
                 raise scatter_error(world, entity, error) from None
             yield entity, kept[entity]
-
-
-def scatter_error(world: World, entity: int, error: EngineError) -> EngineError:
-    return EngineError(f"the Scatter of {describe(world, entity)}: {error}")
-
-
-def terrain_of(world: World, entity: int, scatter: Scatter) -> int | None:
-    """The entity of the Terrain that a Scatter is on. It is None if the one that it names has gone."""
-    if scatter.terrain:
-        if not world.exists(scatter.terrain):
-            return None
-        if world.has(scatter.terrain, Terrain):
-            return scatter.terrain
-        raise scatter_error(world, entity, EngineError(f"{describe(world, scatter.terrain)} has no Terrain"))
-    ancestor: int | None = entity
-    while ancestor and not world.has(ancestor, Terrain):
-        ancestor = world.parent_of(ancestor)
-    if ancestor:
-        return ancestor
-    terrains = [terrain for terrain, _ in world.query(Terrain)]
-    if len(terrains) > 1:
-        remedy = "there are several Terrains, so make it a child of one, or set its `terrain`"
-        raise scatter_error(world, entity, EngineError(remedy))
-    return terrains[0] if terrains else None
 
 
 def _recipe_of(

@@ -6,10 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Annotated, TypeAlias
 
-from engine import Angle, Color, EngineError, Entity, Material, Vec2
-from engine.plugin import VEC2, Checked, Kind, ModelSource, Spatial, require
+from engine import Angle, Color, EngineError, Entity, Material, Vec2, World
+from engine.plugin import VEC2, Checked, Kind, ModelSource, Spatial, describe, require
 
-from .terrain import MAX_PAINTS
+from .terrain import MAX_PAINTS, Terrain
 
 _LIMITS = {
     "density": (0.0, 1000.0),
@@ -96,6 +96,30 @@ class Scatter(Spatial, Checked):
     def __setattr__(self, name: str, value: object) -> None:
         _check_range(name, value)
         super().__setattr__(name, value)
+
+
+def scatter_error(world: World, entity: int, error: EngineError) -> EngineError:
+    return EngineError(f"the Scatter of {describe(world, entity)}: {error}")
+
+
+def terrain_of(world: World, entity: int, scatter: Scatter) -> int | None:
+    """The entity of the Terrain that a Scatter is on. It is None if the one that it names has gone."""
+    if scatter.terrain:
+        if not world.exists(scatter.terrain):
+            return None
+        if world.has(scatter.terrain, Terrain):
+            return scatter.terrain
+        raise scatter_error(world, entity, EngineError(f"{describe(world, scatter.terrain)} has no Terrain"))
+    ancestor: int | None = entity
+    while ancestor and not world.has(ancestor, Terrain):
+        ancestor = world.parent_of(ancestor)
+    if ancestor:
+        return ancestor
+    terrains = [terrain for terrain, _ in world.query(Terrain)]
+    if len(terrains) > 1:
+        remedy = "there are several Terrains, so make it a child of one, or set its `terrain`"
+        raise scatter_error(world, entity, EngineError(remedy))
+    return terrains[0] if terrains else None
 
 
 def _check_range(name: str, value: object) -> None:

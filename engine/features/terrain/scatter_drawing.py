@@ -9,9 +9,9 @@ from engine.kernels import V3, Array, Flags, FloatRows, kernel, quat, vec
 from engine.plugin import drawn_affine_of, resolve_model, service
 
 from .heightfield import heightfields
-from .patches import Patch, Patches, scatter_error, updated_patches
+from .patches import Patch, Patches, updated_patches
 from .placing import Copies, write_matrix
-from .scatter import Scatter
+from .scatter import Scatter, scatter_error
 
 _SHRINKING_SHARE = 0.1
 """Copies shrink away over this last share of the drawing distance, so that none pops into view."""

@@ -10,8 +10,8 @@ from engine.maths import cos, sin
 from engine.plugin import Shell, Triangles, merge_geometries, require, resolve_model, world_affine_of
 
 from .heightfield import heightfields
-from .patches import Patches, scatter_error, updated_patches
-from .scatter import Scatter
+from .patches import Patches, updated_patches
+from .scatter import Scatter, scatter_error
 
 _POST_SIDES = 8
 _MAX_TRIANGLES = 2_000_000

@@ -18,8 +18,7 @@ from engine.assets.primitives import PRIMITIVES
 from engine.ecs.reflect.kinds import file_path, relative_path
 from engine.ecs.spatial.heightfield import Heightfield
 from engine.errors import require
-from engine.features.terrain.heightfield import unscaled_heights
-from engine.features.terrain.terrain import MASK_CHANNELS, MAX_PAINTS, MaskChannel
+from engine.features.terrain import MASK_CHANNELS, MAX_PAINTS, MaskChannel, terrain_of, unscaled_heights
 from engine.maths import affine, vec
 from engine.maths.vec import Array
 from engine.tools.editor.formatting import tidy_number
@@ -193,8 +192,6 @@ def remove_paint(session: EditSession, key: str, number: int) -> None:
 
 
 def _scatters_on(session: EditSession, key: str) -> dict[str, Scatter]:
-    from engine.features.terrain.patches import terrain_of
-
     preview = session.preview
     return {
         preview.keys[entity]: scatter

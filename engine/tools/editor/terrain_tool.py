@@ -12,7 +12,7 @@ from engine import Terrain, TerrainPaint, terrain_height
 from engine.assets.loading import SUFFIXES
 from engine.assets.primitives import PRIMITIVES
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
-from engine.features.terrain.terrain import MAX_PAINTS
+from engine.features.terrain import MAX_PAINTS
 from engine.maths import affine, vec
 from engine.maths.vec import Array
 from engine.tools.editor import colors, terrain_edits
