@@ -62,9 +62,10 @@ def seen(new_window):
         window.play("level.toml", "--quality", "low", command="edit", code=CODE)
         window.xdo("key", "7")
         window.click(*CAMERAS_ROW)
-        seen.whole = at(window.screen(), ON_THE_ROOF)
+        seen.whole = at(window.picture(), ON_THE_ROOF)
         window.click(*ROOFS_EYE)
-        picture = window.screen()
+        window.frames()  # a camera's preview makes each frame count twice
+        picture = window.picture()
         seen.hidden = at(picture, ON_THE_ROOF)
         seen.preview = at(picture, IN_CAMERAS_PREVIEW)
 
