@@ -49,12 +49,14 @@ BakedLight baked_light(vec3 position, vec3 face_normal, vec3 normal, vec3 to_eye
 
         vec3 offset = in_cell - vec3(corner);
         vec4 point = vec4(-offset / 127.0, 1.0 / 64.0);
-        float margin = min(dot(bytes_of(a.x), point), dot(bytes_of(a.y), point));
-        margin = min(margin, min(dot(bytes_of(a.z), point), dot(bytes_of(a.w), point)));
-        margin = min(margin, dot(bytes_of(b.x), point)) - dot(vec4(128.0), point);
+        float bias = dot(vec4(128.0), point);
+        float to_walls = min(min(dot(bytes_of(a.x), point), dot(bytes_of(a.y), point)), dot(bytes_of(a.z), point));
+        float to_clutter = min(dot(bytes_of(a.w), point), dot(bytes_of(b.x), point));
+        float margin = min(to_walls, to_clutter) - bias;
 
-        // A point that is in no probe's space takes its light from the one whose space is nearest.
-        float reach = smoothstep(0.0, 0.4, margin) + exp2(clamp(40.0 * margin, -60.0, 0.0) - 16.0);
+        // A point that is in no probe's space takes its light from those that only clutter hides from it.
+        float outside = 1.4 * sqrt(max(bias - to_walls, 0.0)) + 0.05 * max(bias - to_clutter, 0.0);
+        float reach = 65536.0 * smoothstep(0.0, 0.4, margin) + exp2(-40.0 * min(outside, 2.0));
         vec3 nearness = max(1.0 - abs(offset), 0.001);
         float weight = reach * nearness.x * nearness.y * nearness.z;
 

@@ -24,7 +24,7 @@ MAX_PROBES = 1 << 17
 FACES = 6
 """A probe has the light on a surface that faces +X, +Y, +Z, -X, -Y and -Z."""
 PLANES = 5
-"""These enclose the empty space around a probe, which is all that it lights."""
+"""These enclose the empty space around a probe. The last two are for clutter, which light can go round."""
 PLANE_BIAS = 128
 NORMAL_STEPS = 127
 OFFSET_STEPS = 64

@@ -9,6 +9,7 @@ from engine.assets.probe_grid import FACES, NORMAL_STEPS, OFFSET_STEPS, PLANE_BI
 from engine.compiler.runtime.threads import in_parallel
 from engine.maths.vec import Array
 from engine.tools.baking.bounces import bounce, link_rays, smooth
+from engine.tools.baking.gaps import with_clutter_last
 from engine.tools.baking.level import GridShape, LitLevel
 from engine.tools.baking.regions import SCRATCH_WIDTH, fit_regions
 from engine.tools.baking.tracing import CHANNELS, DAYLIGHT, ProbeRays, new_stacks, trace_probes
@@ -58,7 +59,7 @@ def bake(level: LitLevel, report: Callable[[float], object]) -> ProbeGrid:
         report(_TRACING_SHARE * first / count)
         in_parallel(survey, first, min(first + batch, count), weight=20 * rays_each)
     light = _with_bounces(shape, tree, rays, planes, report)
-    probes = _records(light, planes, rays.sky_shares)
+    probes = _records(light, with_clutter_last(shape, tree, planes), rays.sky_shares)
     return ProbeGrid(*shape, probes, level.lights.daylight, level.fingerprint)
 
 

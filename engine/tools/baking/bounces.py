@@ -13,24 +13,15 @@ from engine.maths import vec
 from engine.maths.vec import V3, Array
 from engine.tools.baking.level import GridShape
 from engine.tools.baking.regions import REACH, margin_in_region
-from engine.tools.baking.tracing import (
-    CHANNELS,
-    DAYLIGHT,
-    ProbeRays,
-    add_to_faces,
-    is_back,
-    normal_facing,
-    ray_direction,
-    ray_weight,
-)
-from engine.tools.baking.triangles import MISSED, TriangleTree
+from engine.tools.baking.tracing import CHANNELS, DAYLIGHT, ProbeRays, add_to_faces, ray_weight
+from engine.tools.baking.triangles import MISSED, TriangleTree, is_back, normal_facing, ray_direction
 
 UNLINKED = -1
 _LIFT = 0.05
 _TOWARD_VIEWER = 0.12
 """These two are in cells, as in the shader."""
-_MOST_OUTSIDE = 0.25
-"""A point that is farther outside every probe's region, in cells, gets no bounced light."""
+_MOST_OUTSIDE = 0.04
+"""A point that is farther outside every probe's region, in cells, passes no bounced light on."""
 
 
 @kernel

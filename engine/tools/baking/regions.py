@@ -12,8 +12,8 @@ from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, FloatStacks
 from engine.maths import vec
 from engine.maths.vec import V3, Array
-from engine.tools.baking.tracing import ProbeRays, normal_facing, ray_direction
-from engine.tools.baking.triangles import TriangleTree
+from engine.tools.baking.tracing import ProbeRays
+from engine.tools.baking.triangles import TriangleTree, normal_facing, ray_direction
 
 REACH = 1.2
 """A probe lights points up to a cell away along each axis. What lies a little farther is heeded too."""
@@ -81,7 +81,12 @@ def margin_in_region(planes: Array, probe: int, point: V3) -> float:
     """How far a point is inside a probe's region. It is negative outside."""
     margin = math.inf
     for index in range(PLANES):
-        margin = min(margin, planes[probe, index, 3] - vec.dot(_normal_of(planes, probe, index), point))
+        margin = min(margin, margin_in_plane(planes, probe, index, point))
+    return margin
+
+
+def margin_in_plane(planes: Array, probe: int, index: int, point: V3) -> float:
+    margin: float = planes[probe, index, 3] - vec.dot(_normal_of(planes, probe, index), point)
     return margin
 
 

@@ -14,18 +14,19 @@ from engine.ecs.scenery.box_tree import STACK_SIZE
 from engine.maths import vec
 from engine.maths.vec import V3, Array
 from engine.tools.baking.lights import StillLights
-from engine.tools.baking.triangles import MISSED, TriangleTree, is_shaded, nearest_hit
+from engine.tools.baking.placing import move_into_open
+from engine.tools.baking.triangles import (
+    MISSED,
+    TriangleTree,
+    is_back,
+    is_blocked,
+    nearest_hit,
+    normal_facing,
+    ray_direction,
+)
 
 CHANNELS = 4
 DAYLIGHT = 3
-_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_SURVEY_RAYS = 48
-_MOST_BACKS = 0.25
-"""A probe that sees more than this share of backs of triangles is inside something."""
-_CLEARANCE = 0.2
-_FARTHEST_MOVE = 0.7
-"""These two are in cells: how far a probe keeps from a surface, and how far it may go to get out of one."""
-_MOVES = 3
 _SHADOW_LIFT = 1e-3
 _SUN_DISTANCE = 1e7
 _DIMMEST_LAMP = 1e-4
@@ -44,14 +45,6 @@ class ProbeRays(NamedTuple):
     light: FloatStacks
     """On each of its faces, from the sky and from surfaces that glow or that a light shines on."""
     sky_shares: Floats
-
-
-def ray_direction(probe: int, ray: int, count: int) -> V3:
-    """The rays lie on a spiral over the sphere. Each probe's is turned, so that neighbours' errors differ."""
-    y = 1.0 - (2 * ray + 1) / count
-    radius = math.sqrt(1.0 - y * y)
-    angle = ray * _GOLDEN_ANGLE + probe * probe * 0.618 + 0.1
-    return radius * math.cos(angle), y, radius * math.sin(angle)
 
 
 def add_to_faces(faces: Array, probe: int, direction: V3, channel: int, light: float) -> None:
@@ -81,7 +74,7 @@ def trace_probes(
     weight = ray_weight(count)
     for probe in range(first, end):
         stack = stacks[probe]
-        rays.is_usable[probe] = _move_into_open(tree, rays.positions, probe, spacing, stack)
+        rays.is_usable[probe] = move_into_open(tree, rays.positions, probe, spacing, stack)
         if not rays.is_usable[probe]:
             continue
         origin = vec.load(rays.positions, probe)
@@ -106,58 +99,6 @@ def new_stacks(probe_count: int) -> Array:
     return np.empty((probe_count, STACK_SIZE), np.int32)
 
 
-def is_back(tree: TriangleTree, index: int, direction: V3) -> bool:
-    """Whether a ray meets a triangle on a side that isn't drawn."""
-    triangle = tree.triangles[index]
-    return not triangle.is_double_sided and vec.dot(vec.of(triangle.normal), direction) > 0.0
-
-
-def normal_facing(tree: TriangleTree, index: int, direction: V3) -> V3:
-    """A triangle's normal, on the side that a ray meets."""
-    normal = vec.of(tree.triangles[index].normal)
-    return vec.scale(normal, -1.0 if vec.dot(normal, direction) > 0.0 else 1.0)
-
-
-def _move_into_open(tree: TriangleTree, positions: Array, probe: int, spacing: float, stack: Array) -> bool:
-    """Move a probe out of whatever it is in, or away from what it touches. Returns whether it is in air."""
-    home = vec.load(positions, probe)
-    position = vec.add(home, (1.3e-4, 1.7e-4, 1.1e-4))  # Exactly on a sheet, it would see both sides.
-    clearance = _CLEARANCE * spacing
-    for attempt in range(_MOVES + 1):
-        backs = 0
-        way_out = vec.ZERO
-        to_way_out = math.inf
-        way_back = vec.ZERO
-        to_nearest = math.inf
-        for ray in range(_SURVEY_RAYS):
-            direction = ray_direction(probe, ray, _SURVEY_RAYS)
-            index, distance = nearest_hit(tree, position, direction, stack)
-            if index == MISSED:
-                continue
-            normal = normal_facing(tree, index, direction)
-            height = -distance * vec.dot(normal, direction)
-            if is_back(tree, index, direction):
-                backs += 1
-                if distance < to_way_out:
-                    to_way_out = distance
-                    way_out = vec.scale(normal, -(height + clearance))
-            elif distance < to_nearest:
-                to_nearest = distance
-                way_back = vec.scale(normal, clearance - height)
-        if backs > _MOST_BACKS * _SURVEY_RAYS:
-            position = vec.add(position, way_out)
-            if vec.length(vec.sub(position, home)) > _FARTHEST_MOVE * spacing:
-                return False
-            continue
-        vec.store(positions, probe, position)
-        if to_nearest > clearance / 2 or attempt == _MOVES:
-            return True
-        if is_shaded(tree, position, vec.normalize(way_back), 2 * vec.length(way_back), stack):
-            return True  # It is in a narrow gap.
-        position = vec.add(position, way_back)
-    return False
-
-
 def _sky_light(sky: Array, direction: V3) -> V3:
     height = sky.shape[0]
     width = sky.shape[1]
@@ -178,7 +119,7 @@ def _light_leaving(
     for sun in range(len(lights.toward_suns)):
         toward = vec.load(lights.toward_suns, sun)
         facing = vec.dot(normal, toward)
-        if facing > 0.0 and not is_shaded(tree, point, toward, _SUN_DISTANCE, stack):
+        if facing > 0.0 and not is_blocked(tree, point, toward, _SUN_DISTANCE, stack, by_all=False):
             sunlight = vec.add(sunlight, vec.scale(vec.load(lights.sun_colors, sun), facing))
     red, green, blue = vec.add(sunlight, _lamplight(tree, lights.lamps, point, normal, stack))
     triangle = tree.triangles[index]
@@ -201,6 +142,6 @@ def _lamplight(tree: TriangleTree, lamps: Array, point: V3, normal: V3, stack: A
         cone = min(max(lamp.bias - vec.dot(toward, vec.of(lamp.axis)), 0.0), 1.0)
         fade = 1.0 - share_squared * share_squared
         strength = vec.dot(normal, toward) * fade * cone * cone / max(distance_squared, 0.01)
-        if strength > _DIMMEST_LAMP and not is_shaded(tree, point, toward, distance, stack):
+        if strength > _DIMMEST_LAMP and not is_blocked(tree, point, toward, distance, stack, by_all=False):
             light = vec.add(light, vec.scale(vec.of(lamp.color), strength))
     return light

@@ -27,6 +27,7 @@ LIT_TRIANGLE = np.dtype(
     align=True,
 )
 MISSED = -1
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _MAX_ALBEDO = 0.9
 """No real paint is whiter, and a closed room that was pure white would grow brighter without end."""
 _OVERLAP = 1e-6
@@ -78,6 +79,14 @@ def _triangles_of(surfaces: StillSurfaces) -> Array:
 # The rest is for kernels.
 
 
+def ray_direction(probe: int, ray: int, count: int) -> V3:
+    """The rays lie on a spiral over the sphere. Each probe's is turned, so that neighbours' errors differ."""
+    y = 1.0 - (2 * ray + 1) / count
+    radius = math.sqrt(1.0 - y * y)
+    angle = ray * _GOLDEN_ANGLE + probe * probe * 0.618 + 0.1
+    return radius * math.cos(angle), y, radius * math.sin(angle)
+
+
 def nearest_hit(tree: TriangleTree, origin: V3, direction: V3, stack: Array) -> tuple[int, float]:
     """The first triangle along a ray, or MISSED, and its distance."""
     ray = box_ray(SceneryRay(origin, direction, 0.0))
@@ -98,8 +107,8 @@ def nearest_hit(tree: TriangleTree, origin: V3, direction: V3, stack: Array) -> 
     return nearest, end
 
 
-def is_shaded(tree: TriangleTree, origin: V3, direction: V3, end: float, stack: Array) -> bool:
-    """Whether a ray meets anything that casts shadows, before the distance `end`."""
+def is_blocked(tree: TriangleTree, origin: V3, direction: V3, end: float, stack: Array, by_all: bool) -> bool:
+    """Whether a ray meets anything before the distance `end`. Unless `by_all`, that must cast shadows."""
     ray = box_ray(SceneryRay(origin, direction, 0.0))
     stack[0] = 0
     depth = 1
@@ -110,9 +119,21 @@ def is_shaded(tree: TriangleTree, origin: V3, direction: V3, end: float, stack: 
             depth = push_children(tree.nodes[child], ray, end, stack, depth)
             continue
         triangle = tree.triangles[~child]
-        if triangle.casts_shadows and _distance_to(triangle, origin, direction) < end:
+        if (by_all or triangle.casts_shadows) and _distance_to(triangle, origin, direction) < end:
             return True
     return False
+
+
+def is_back(tree: TriangleTree, index: int, direction: V3) -> bool:
+    """Whether a ray meets a triangle on a side that isn't drawn."""
+    triangle = tree.triangles[index]
+    return not triangle.is_double_sided and vec.dot(vec.of(triangle.normal), direction) > 0.0
+
+
+def normal_facing(tree: TriangleTree, index: int, direction: V3) -> V3:
+    """A triangle's normal, on the side that a ray meets."""
+    normal = vec.of(tree.triangles[index].normal)
+    return vec.scale(normal, -1.0 if vec.dot(normal, direction) > 0.0 else 1.0)
 
 
 def _distance_to(triangle: Record, origin: V3, direction: V3) -> float:
