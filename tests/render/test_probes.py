@@ -138,6 +138,23 @@ def test_no_light_passes_a_wall_and_the_wall_darkens_nothing(x, thickness, yaw):
     assert picture_from(app, (2, 0.1, 0.1), (0, 0, 0), fov=2).max(axis=2).min() > 0.1
 
 
+def test_a_probe_in_a_crevice_of_a_wall_blackens_nothing():
+    """A layer of probes lies in a gap of 2 cm between two sheets, and a chest stands against those."""
+    sheets = box("core", (0.07, 0, 0), (0.12, 3.1, 4.1)) + box("facing", (-0.02, 0, 0), (0.02, 3.1, 4.1))
+    chest = box("chest", (-0.9, -1.1, 0), (1.2, 0.8, 2))
+    grid = "[entities.probes]\nLightProbes.spacing = 1"
+    app = baked_only(bake(room() + sheets + chest + lamp((-1.6, 0.8, 0), 2) + grid))
+    assert picture_from(app, (-0.2, 0.5, 0), (-0.15, -1.5, 0), fov=1).max(axis=2).min() > 0.01
+
+
+def test_no_light_passes_a_wall_into_a_gap_that_has_no_probe():
+    wall = box("partition", (-0.1, 0, 0), (0.02, 3.1, 4.1))
+    chest = box("chest", (-0.95, -1.1, 0), (1.2, 0.8, 2))
+    grid = "[entities.probes]\nLightProbes.spacing = 1"
+    app = baked_only(bake(room() + wall + chest + lamp((1.6, 0, 0), 2) + grid))
+    assert picture_from(app, (-0.25, 0.5, 0), (-0.22, -1.5, 0), fov=1).max() < 0.004
+
+
 def test_a_metal_in_a_dark_room_mirrors_no_sky():
     app = baked_only(bake(room() + lamp((9, 0, 0), 2) + COARSE))
     app.world.spawn(Mesh("sphere", material=Material(metallic=1, roughness=0.1)))
@@ -220,7 +237,7 @@ RED = "color = [1, 0, 0]"
     terrain=LAND % "red",
     tiles='[entities.floor]\nTiles = { cell = [4, 4, 4], kit = ["red.obj"], cells = [[0, 0, 0, 0, 0]] }\n',
     scattered=LAND % "black" + f'[entities.weeds]\nparent = "land"\nScatter = {{ density = 1, {RED} }}\n',
-    road=f"[entities.road]\nSpline.points = [[-9, 0, 0], [9, 0, 0]]\nRoad = {{ width = 8, material.{RED} }}\n",
+    road=f"[entities.road]\nSpline.points = [[-9, 0, 0], [9, 0, 0]]\nRoad.material.{RED}\n",
 )
 def test_a_bake_sees_what_features_draw(text):
     Image.new("L", (4, 4)).save("flat.png")
@@ -335,3 +352,7 @@ def test_a_damaged_file_is_a_mistake_of_the_scene(copied_room, damage):
     file.write_bytes(damage(file.read_bytes()))
     with pytest.raises(EngineError, match=r"level.toml:\d+.*not a whole file of light probes"):
         App().load_scene(copied_room)
+
+
+def test_crypts_bake_is_up_to_date():
+    assert "bake" not in ecliptic("check", "crypt").stdout
