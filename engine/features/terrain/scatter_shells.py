@@ -15,7 +15,7 @@ from .scatter import Scatter, scatter_error
 
 _POST_SIDES = 8
 _MAX_TRIANGLES = 2_000_000
-_OFFSET_STEP = 2.0**-16
+_OFFSET_STEP = 1 / 65536
 """A Scatter's offset from its Terrain is rounded to this, so that it stays the same as the two travel."""
 
 
