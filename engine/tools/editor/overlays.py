@@ -24,7 +24,7 @@ from engine import (
     Transform,
     World,
 )
-from engine.ecs.spatial.queries import all_shells
+from engine.ecs.spatial.queries import all_heightfields, all_shells
 from engine.graphics.components.gizmos import BOX_EDGES
 from engine.graphics.components.mesh import box_corners
 from engine.graphics.render.passes.sky import sky_colors
@@ -166,7 +166,8 @@ def draw_wireframes(world: World, gizmos: Gizmos, entity: int) -> None:
         if isinstance(component, Obstacle | NavigationArea):
             draw(_BOX * component.size + component.center, colors.NAVIGATION)
         elif isinstance(component, Collider):
-            wireframe = _collider_wireframe(component, has_mesh or entity in all_shells(world))
+            has_shape = has_mesh or entity in all_heightfields(world) or entity in all_shells(world)
+            wireframe = _collider_wireframe(component, has_shape)
             if wireframe is not None:
                 draw(wireframe * component.size + component.center, colors.SOLID)
 
@@ -179,13 +180,13 @@ def _player_wireframe(radius: float, height: float) -> Array:
     return np.concatenate([body, gaze])
 
 
-def _collider_wireframe(collider: Collider, has_mesh: bool) -> Array | None:
-    """None for a collider that takes its shape from a model."""
+def _collider_wireframe(collider: Collider, has_shape: bool) -> Array | None:
+    """None for a collider that takes its shape from a model, or from a Terrain, a Road or the like."""
     if collider.shape == "sphere":
         return _SPHERE
     if collider.shape in ("capsule", "cylinder", "cone"):
         return _CYLINDER
-    if collider.shape == "box" or not (has_mesh or collider.model):
+    if collider.shape == "box" or not (has_shape or collider.model):
         return _BOX
     return None
 

@@ -321,7 +321,7 @@ def _on_level_plane(view: View, origin: Array, direction: Array, point: Array) -
     distance = (point[1] - origin[1]) / direction[1] if direction[1] else -1.0
     if not 0 < distance < _FURTHEST_PLANE:
         back = view.matrix[:3, 2]
-        distance = (point - origin) @ back / (direction @ back)
+        distance = abs((point - origin) @ back / (direction @ back))
     return np.array(origin + direction * distance)
 
 

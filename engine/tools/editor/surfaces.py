@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import Mesh, Terrain, Transform, World, world_bounds
+from engine import Mesh, Spline, Terrain, Transform, World, world_bounds
 from engine.assets.loading import resolve_model
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.ecs.tables import rows_of, table_of
@@ -106,6 +106,17 @@ def mesh_boxes(world: World, entities: Sequence[int] | Array) -> MeshBoxes:
         ids = np.append(ids, shown.entity)
     matrices = world.world_matrices(ids)
     return MeshBoxes(ids, local_corners @ matrices[:, :3, :3] + matrices[:, None, 3, :3])
+
+
+def spline_outlines(world: World, entities: Sequence[int]) -> list[Array]:
+    """The points of those of the entities that have a Spline, in world space."""
+    outlines = []
+    for entity in entities:
+        if world.has(entity, Spline):
+            matrix = world.world_matrix(entity)
+            points = np.reshape(world.get(entity, Spline).points, (-1, 3))
+            outlines.append(points @ matrix[:3, :3] + matrix[3, :3])
+    return outlines
 
 
 def _mesh_slots(world: World, entities: Array) -> Array:

@@ -20,7 +20,7 @@ from engine.tools.editor.navigation_overlay import NavigationOverlay
 from engine.tools.editor.overlays import Pixel
 from engine.tools.editor.particle_preview import ParticlePreview
 from engine.tools.editor.session import EditSession
-from engine.tools.editor.surfaces import first_hit, mesh_boxes, spot_along, terrain_corners
+from engine.tools.editor.surfaces import first_hit, mesh_boxes, spline_outlines, spot_along, terrain_corners
 from engine.tools.editor.toolbox import Toolbox
 from engine.tools.editor.viewport_tool import ToolCanvas, ToolPointer
 from engine.tools.inspector import Rect
@@ -114,6 +114,7 @@ class Viewport:
             sizes = np.ptp(corners, axis=1).max(axis=1)
             spread = max(np.ptp(points, axis=0).max(), sizes.min())
             corners = corners[sizes <= _GROUND_SIZE_RATIO * spread]
+        points = np.vstack([points, *spline_outlines(world, entities)])
         if session.selection or not len(corners):
             points = np.vstack([points, terrain_corners(world, entities)])
         self.camera.frame(np.vstack([points, corners.reshape(-1, 3)]))
