@@ -144,3 +144,7 @@ def test_a_new_road_is_solid_and_ready_to_shape(tool):
 def test_a_click_finds_the_road_and_not_the_ground_under_it(tool):
     hit = first_hit(tool.world, np.array([3.0, 30, 1]), np.array([0.0, -1, 0]))
     assert tool.world.has(hit.entity, Road)
+
+
+def test_a_click_that_passes_under_the_edge_of_the_ground_misses_it(tool):
+    assert first_hit(tool.world, np.array([20.0, 2, 40]), np.array([0.0, -0.6, -0.8])) is None

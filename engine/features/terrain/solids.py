@@ -98,6 +98,8 @@ def _march(world: World, entity: int, ray: Ray) -> Hit | None:
         distances = np.linspace(distances[first_under - 1], distances[first_under], _FINE_SAMPLES)
     distance = float(distances[-1])
     point = origin + direction * distance
+    if not is_within_edges[first_under - 1]:  # It came in from the side, under the edge.
+        return None
     return Hit(entity, point, _normal_at(world, entity, point), distance)
 
 
