@@ -49,8 +49,9 @@ def replace_missing_bake(document: TomlTable, folder: Path) -> Path | None:
     keys = keys_of_probes(document)
     if keys is None:
         return None
-    section, entity, component = keys
-    fields = table_or_empty(document[section][entity][component])
+    fields = document
+    for key in keys:
+        fields = table_or_empty(fields[key])
     name = fields.get(key_in(fields, "file"))
     if not (isinstance(name, str) and name.lower().endswith(PROBES_SUFFIX)):
         return None
