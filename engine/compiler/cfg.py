@@ -37,6 +37,20 @@ class ControlFlowGraph:
         """The variables that these blocks assign."""
         return {operation.target for label in labels for operation in self.blocks[label].operations}
 
+    def exits_of(self, header: int) -> list[int]:
+        """The blocks outside a loop that it may jump to. One that always breaks is its header alone."""
+        labels = self.blocks[header].loop or [header]
+        targets = {target for label in labels for target in _targets_of(self.blocks[label].operations[-1])}
+        return sorted(targets.difference(labels))
+
+    def may_stop_early(self, header: int) -> bool:
+        """Whether a `for` loop may be left before its items run out."""
+        labels = self.blocks[header].loop
+        targets = {
+            target for label in labels[1:] for target in _targets_of(self.blocks[label].operations[-1])
+        }
+        return not labels or not targets.issubset(labels)
+
     def yields_once_an_item(self) -> bool:
         """Whether it is a comprehension with one `for` and no `if`."""
         headers = [label for label, block in self.blocks.items() if block.loop]

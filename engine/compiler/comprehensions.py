@@ -8,8 +8,9 @@ has no heap. It is written where it is looped over, and the loop's body is writt
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from engine.compiler.cfg import ControlFlowGraph
 from engine.compiler.closures import Closure
-from engine.compiler.code import Access
+from engine.compiler.code import Access, Reg
 from engine.compiler.operations import Operation
 from engine.compiler.phi import Variables
 from engine.compiler.translation import Translation
@@ -34,15 +35,19 @@ class Consumer(NamedTuple):
     """Given an item and those variables, it writes one iteration, and returns them as they are then."""
     expose: Callable[[Variables], None]
     """Has inner functions, and the comprehension itself, see these values in those variables."""
+    has_left: Callable[[Variables], Reg] | None = None
+    """If it puts off its jumps out of the loop, this tells a generator when to return."""
 
 
 class Comprehension(Value):
     """One that has not run yet. It can run only once, so it must go straight to what loops over it."""
 
-    def __init__(self, write: Callable[[Consumer], Variables], *, is_list: bool) -> None:
+    def __init__(self, write: Callable[[Consumer], Variables], *, is_list: bool, has_list: bool) -> None:
         self.write = write
         """Writes its code, and returns the consumer's variables as they are at its end."""
         self.is_list = is_list
+        self.has_list = has_list
+        """Whether it is a list or may loop over one, all of whose items must be made."""
         self._is_taken = False
 
     def __str__(self) -> str:
@@ -73,6 +78,17 @@ class Comprehension(Value):
 def is_comprehension(function: Value) -> bool:
     """Whether it is the function that Python makes of one."""
     return isinstance(function, Closure) and function.code.co_name in (GENERATOR_NAME, LIST_NAME)
+
+
+def may_loop_over_list(graph: ControlFlowGraph, iterable: Value) -> bool:
+    """Whether a generator, which starts with this iterable, may go over a list comprehension."""
+    if isinstance(iterable, Comprehension) and iterable.has_list:
+        return True
+    return any(
+        operation.kind == "list_comprehension" or getattr(operation.detail, "co_name", None) == LIST_NAME
+        for block in graph.blocks.values()
+        for operation in block.operations
+    )
 
 
 def _count(items: Iterable[object]) -> int:

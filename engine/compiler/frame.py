@@ -12,6 +12,7 @@ from engine.compiler.closures import OpenCell, Scope, leaving
 from engine.compiler.code import FALSE, TRUE, Reg, whole
 from engine.compiler.comprehensions import AccessLedger, Comprehension, Consumer, giving
 from engine.compiler.deferred_effects import Place
+from engine.compiler.early_exits import EarlyExits
 from engine.compiler.operations import Operation
 from engine.compiler.operators import truth
 from engine.compiler.phi import CARRIED, RESULT, Edge, Variables, convert, join, unify_variable
@@ -170,6 +171,10 @@ class CallFrame:
 
     def _add_edge(self, target: int, variables: Variables) -> None:
         """The jump itself is written later, once the forms of the variables at the target are known."""
+        if target == _RETURN:  # a generator's consumer has left its loop
+            carried = {name: variables[name] for name in self._carried}
+            self._edges[_RETURN].append(Edge(self._builder.here, {RESULT: NONE, **carried}))
+            return
         live = self._graph.blocks[target].live
         passed_on = {}
         for name, value in variables.items():
@@ -187,35 +192,66 @@ class CallFrame:
         changed_names = self._changed_by(label)
         edges_before = _copy_of(self._edges)
         ledger = AccessLedger(builder)
+        names_at_exits = self._names_at_exits(label) if comprehension.has_list else {}
+        exits = EarlyExits(builder, label, names_at_exits)
 
         def changed_in(variables: Variables) -> Variables:
             return {name: variables.get(name, UNSET) for name in changed_names}
 
+        def take_new_edges(target: int) -> list[Edge]:
+            edges = self._edges[target]
+            old_count = len(edges_before.get(target, ()))
+            self._edges[target] = edges[:old_count]
+            return edges[old_count:]
+
         def write_body(item: Value, changed: Variables) -> Variables:
             self._edges = _copy_of(edges_before)  # This may be another draft of the comprehension's loop.
             ledger.claim_for_list()
+            onward = exits.skip_if_left(changed)
             self._write_block(label, entering | changed | {iterator_name: giving(item)})
             self._write_reachable(block.loop[1:])
             ledger.claim_for_body()
-            back_edges = self._edges.pop(label, [])
-            if not back_edges:
+            back_edges = take_new_edges(label)
+            onward += [Edge(edge.block, changed | changed_in(edge.variables)) for edge in back_edges]
+            onward += exits.put_off(changed, take_new_edges)
+            if not onward:
                 raise DeadEnd
-            return join(builder, [Edge(edge.block, changed_in(edge.variables)) for edge in back_edges])
+            return join(builder, onward)
 
         def expose(changed: Variables) -> None:
             self._expose(entering if comprehension.is_list else entering | changed)
 
-        changed = comprehension.write(Consumer(changed_in(entering), write_body, expose))
+        has_left = exits.has_left if names_at_exits and not comprehension.is_list else None
+        changed = comprehension.write(
+            Consumer(changed_in(entering) | exits.initial, write_body, expose, has_left)
+        )
         ledger.claim_for_list()
         if comprehension.is_list:
             self._set_line(block.operations[0])
             ledger.check_independent()
-        self._write_block(label, entering | changed | {iterator_name: giving(None)})
+        ended = entering | changed | {iterator_name: giving(None)}
+        exits.jump(changed, lambda target, kept: self._add_edge(target, ended | kept))
+        self._write_block(label, ended)
+
+    def _names_at_exits(self, label: int) -> dict[int, list[str]]:
+        """For a loop that may stop early: the variables that it assigns which live at each of its exits."""
+        graph = self._graph
+        if self._consumer and self._consumer.has_left:
+            return {_RETURN: self._carried}
+        if not graph.may_stop_early(label):
+            return {}
+        assigned = graph.assigned_in([label, *graph.blocks[label].loop])
+        return {target: sorted(assigned & graph.blocks[target].live) for target in graph.exits_of(label)}
 
     def _write_yield(self, item: Value, variables: Variables) -> None:
         assert self._consumer
         changed = self._consumer.write_body(leaving(self._scope, item), self._consumers_part(variables))
         variables.update(_as_carried(changed))
+        if self._consumer.has_left:
+            builder = self._builder
+            builder.here, going_on = builder.branch(self._consumer.has_left(changed))
+            self._add_edge(_RETURN, variables)
+            builder.here = going_on
 
     def _expose(self, variables: Variables) -> None:
         """Have inner functions see these variables."""

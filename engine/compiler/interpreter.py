@@ -16,7 +16,13 @@ from engine.compiler.cfg import ControlFlowGraph, graph_of, graph_of_blocks
 from engine.compiler.class_members import is_fixed
 from engine.compiler.closures import Closure, with_part
 from engine.compiler.code import Reg
-from engine.compiler.comprehensions import LIST_NAME, Comprehension, Consumer, is_comprehension
+from engine.compiler.comprehensions import (
+    LIST_NAME,
+    Comprehension,
+    Consumer,
+    is_comprehension,
+    may_loop_over_list,
+)
 from engine.compiler.deferred_effects import Place
 from engine.compiler.fixed_lists import fixed_items, unrolled
 from engine.compiler.frame import CallFrame, NextItem
@@ -295,7 +301,8 @@ class Interpreter(Translation):
             items = fixed_items(self, iterable, self._fixed_integer)
             if items is not None:
                 return unrolled(self, write, items)
-        return Comprehension(partial(write, self._iterate(iterable)), is_list=is_list)
+        has_list = is_list or may_loop_over_list(graph, iterable)
+        return Comprehension(partial(write, self._iterate(iterable)), is_list=is_list, has_list=has_list)
 
     def _fixed_integer(self, reg: Reg) -> int | None:
         """The number in a register, if it can be built into the code."""

@@ -46,6 +46,57 @@ def run(body, *, compiled=True):
 
 
 BODIES = {
+    "a generator that stops early leaves no item of its list unmade": """
+        print(any(x > 0.5 for x in [random.uniform(0, 1) for _ in range(entity)]), random.uniform(0, 1))
+        print(next((1 / (1 - i) for i in [i for i in range(entity) if random.uniform(0, 1) < 2]), None))
+        print(all(y < 1 for y in (2 * x for x in [random.uniform(0, 1) for _ in range(entity)])))
+        print(any(x > 0.7 for n in range(entity) for x in [random.uniform(0, 1) for _ in range(n)]))
+        print(random.uniform(0, 1))
+    """,
+    "a break leaves no item unmade": """
+        for roll in [random.uniform(0, 1) for _ in range(entity + 2)]:
+            if roll > 0.5:
+                break
+        else:
+            roll = -1.0
+        print(roll, random.uniform(0, 1))
+    """,
+    "a loop that always breaks leaves no item unmade": """
+        first = -1.0
+        for roll in [random.uniform(0, 1) for _ in range(entity - 1)]:
+            first = roll
+            break
+        print(first, random.uniform(0, 1))
+    """,
+    "each way out keeps its own vectors": """
+        def pick():
+            total = np.zeros(3)
+            for step in [here * random.uniform(0, 1) for _ in range(entity)]:
+                if step[1] > 0.8:
+                    return step
+                total = total + step
+                if total[1] > 0.7:
+                    break
+            return -total
+        for _ in range(2):
+            print(pick(), random.uniform(0, 1))
+    """,
+    "breaks in nested loops": """
+        count = 0
+        for a in [random.uniform(0, 1) for _ in range(entity)]:
+            for b in [i * a for i in range(entity) if i != 1]:
+                count += 1
+                if b > 1:
+                    break
+            if count > 4:
+                break
+        for _ in range(2):
+            for other in [other for _, _, other in pawns.within(here, 2)]:
+                if other.team:
+                    print(other.health)
+                    break
+        print(count, random.uniform(0, 1))
+    """,
     "sum": """
         print(repr(sum(other.health for _, _, other in pawns.within(here, 2) if other.team == pawn.team)))
         print(sum((p - here for _, p, _ in pawns.within(here, 2)), start=np.zeros(3)))
@@ -186,3 +237,9 @@ def test_a_mistake_within_one_has_its_own_message(body, message):
 def test_the_result_of_spawn_cannot_be_used(body, compiled):
     with pytest.raises(EngineError, match="the entity doesn't exist yet"):
         run(body, compiled=compiled)
+
+
+@both_ways
+def test_an_item_after_a_break_raises(compiled):
+    with pytest.raises(ZeroDivisionError):
+        run("for x in [1 / (2 - i) for i in range(entity)]:\n    if x > 0:\n        break", compiled=compiled)
