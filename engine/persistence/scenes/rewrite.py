@@ -206,7 +206,8 @@ def _updated_text(text: str, value: TextRange, old: TomlValue | None, new: TomlV
     """The text for a value that may have changed. Whatever parts of it haven't stay as they were typed."""
     if same_value(old, new):
         return text[value.start : value.end]
-    if isinstance(new, list) and has_a_line_for_each_row(new, key):
+    # A grid's cells come and go anywhere in their list. Other lists keep the layout that they were given.
+    if key.lower() == "cells" and isinstance(new, list) and has_a_line_for_each_row(new, key):
         return _updated_rows(text, value, old, new)
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         edits = []

@@ -20,6 +20,7 @@ KeyPath: TypeAlias = tuple[str, ...]
 """The keys that lead from the top of a document to a value."""
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_LISTS_OF_ROWS = ("cells", "points", "paints")
 _NUMBER_TYPES = (int, float, np.floating)
 
 
@@ -85,8 +86,10 @@ def toml_key(key: str) -> str:
 
 
 def has_a_line_for_each_row(value: TomlValue, key: str) -> bool:
-    """A grid's `cells` are written so. An edit to a few of them is then a small diff."""
-    return key.lower() == "cells" and isinstance(value, list) and bool(value) and isinstance(value[0], list)
+    """A grid's cells, a curve's points and a terrain's paints are written so, to keep diffs small."""
+    if key.lower() not in _LISTS_OF_ROWS or not isinstance(value, list) or not value:
+        return False
+    return isinstance(value[0], list | dict)
 
 
 def toml_value(value: TomlValue, key: str = "") -> str:
