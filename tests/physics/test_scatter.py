@@ -331,3 +331,10 @@ def test_only_those_in_view_are_drawn_and_all_at_once(monkeypatch):
     strew(app.world, FLAT, Scatter("cube", 10, size=(0.1, 0.1), shadows=False))
     app.screenshot((50, 50))
     assert list(set(counts)) == [pytest.approx(10 * 10 * 10, rel=0.1)]
+
+
+def test_a_dynamic_body_is_refused_in_words_that_name_a_scatter(app, world):
+    _, trees = strew(world, FLAT, Scatter(density=0.001))
+    world.add(trees, Collider(), RigidBody())
+    with pytest.raises(EngineError, match=r"trees.*a Scatter.*has no hull"):
+        app.step()

@@ -49,7 +49,10 @@ def fit_shape(
         require(scale.min() > 0 and not shear.any(), "a solid Terrain can't be mirrored or sheared")
         kind = "terrain"
     elif isinstance(source, Shell):
-        require(not is_dynamic, 'a Road, a Fence or a Tiles has no hull, so give its dynamic body a "box"')
+        require(
+            not is_dynamic,
+            'a Scatter, a Road, a Fence or a Tiles has no hull, so give its dynamic body a "box"',
+        )
         kind = "mesh"
     elif kind == "fit" and source == "plane":
         kind = "box"
