@@ -277,6 +277,18 @@ def test_a_kits_models_are_carried_and_a_missing_one_is_reported(piece):
     assert "tiles" in {plugin.name for plugin in plugins_used(game, scripts_of(game))}
 
 
+@pytest.mark.parametrize(
+    "component", ['Road.material.texture = "art/a.png"', 'Fence = { material = { texture = "art/a.png" } }']
+)
+def test_what_lies_along_a_spline_is_carried_and_a_missing_file_is_reported(component):
+    scene = f"[entities.a]\n{component}"
+    with pytest.raises(EngineError, match=r"a.toml:2: 'art/a.png' is missing"):
+        planned({"a.toml": scene})
+    game = planned({"a.toml": scene, "art/a.png": ""}).game
+    assert "art/a.png" in game.files
+    assert "splines" in {plugin.name for plugin in plugins_used(game, scripts_of(game))}
+
+
 def test_a_screen_counts_as_a_use_of_the_menus_with_all_that_they_need():
     game = planned({"main.py": "@app.hud\ndef score(): ..."}).game
     assert {"ui", "audio"} <= {plugin.name for plugin in plugins_used(game, scripts_of(game))}
