@@ -1,6 +1,7 @@
 """Shaping and painting a Terrain in the editor, with no window. What it saves is loaded as a game would."""
 
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.persistence.scenes.load import load_scene
 from engine.tools.editor import terrain_edits
 from engine.tools.editor.document import Document
 from engine.tools.editor.session import EditSession
+from engine.tools.editor.surfaces import first_hit
 from engine.tools.editor.terrain_tool import TerrainTool
 from engine.tools.editor.viewport_tool import ToolContext, ToolPointer
 from support import close, place, write
@@ -286,3 +288,32 @@ def test_a_paint_stroke_in_a_window_is_saved(window):
     window.act("key", "ctrl+s")
     red = np.array(Image.open("level_land_mask.png"))[..., 0]
     assert (red.min(), red.max() > 100, window.errors) == (0, True, "")
+
+
+@pytest.fixture
+def tilted(opened):
+    """The same ground, rolled so that it rises 3 metres in every 4 along X."""
+    Image.new("L", (65, 65), 10).save("land.png")
+    roll = f"Transform = {{ rotation = {{ roll = {np.arctan2(3, 4)} }} }}\nTerrain ="
+    write("level.toml", SCENE.replace("Terrain =", roll))
+    return opened()
+
+
+def test_a_brush_raises_a_tilted_terrain_under_the_pointer(tilted):
+    stroke(tilted, "Raise", (10 * 0.8 - 0.6, 5))
+    heights = terrain_edits.heights_to_brush(tilted.world.get(tilted.entity, Terrain))
+    assert np.unravel_index(heights.argmax(), heights.shape) == (32 + 5, 32 + 10)
+
+
+def test_a_click_finds_a_tilted_terrain(tilted):
+    hit = first_hit(tilted.world, np.array([7.4, 99, 5]), np.array([0.0, -1, 0]))
+    close(hit.point, (7.4, 10 * 0.6 + 0.8, 5), 1e-2)
+
+
+def test_a_new_terrain_is_brought_into_view(opened):
+    tool = opened()
+    framed = []
+    tool.context = replace(tool.context, frame_selection=lambda: framed.extend(tool.session.selection))
+    (command,) = tool.create_commands()
+    command.action()
+    assert framed == ["terrain"]

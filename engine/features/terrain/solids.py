@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from engine import EngineError, Hit, World
+from engine import Hit, World
 from engine.kernels import Affine, Array, cached_columns, linear, rows_of, vec
 from engine.plugin import (
     Heightfield,
@@ -18,7 +18,7 @@ from engine.plugin import (
     world_affine_of,
 )
 
-from .heightfield import heightfields, terrain_height
+from .heightfield import heightfields
 from .scatter import Scatter
 from .terrain import Terrain
 
@@ -65,10 +65,7 @@ class Terrains(Solids):
         for entity, (terrain,) in world.query(Terrain):
             if not terrain.visible:
                 continue
-            try:
-                hit = _march(world, entity, ray)
-            except EngineError:  # `terrain_height` refuses a tilted Terrain.
-                continue
+            hit = _march(world, entity, ray)
             if hit and hit.distance <= ray.distance:
                 hits.append(hit)
         return min(hits, key=lambda hit: hit.distance, default=None)
@@ -81,29 +78,44 @@ def _solid_scatters(world: World) -> list[int]:
 
 
 def _march(world: World, entity: int, ray: Ray) -> Hit | None:
-    """Find where a ray first goes under a Terrain, with long steps and then with short ones."""
+    """Find where a ray first goes under a Terrain, with long steps and then with short ones.
+
+    It works in the Terrain's own space, so that may be tilted.
+    """
+    matrix = world.world_matrix(entity)
+    if linear.determinant(matrix) == 0:
+        return None
+    to_local = linear.inverse(matrix)
+    heightfield = heightfields(world)[entity]
     origin = np.array(ray.origin)
     direction = np.array(ray.direction)
-    to_local = linear.inverse(world.world_matrix(entity))
-    half_size = np.divide(world.get(entity, Terrain).size, 2)
+    half_size = np.divide(heightfield.size, 2)
     distances = _COARSE_DISTANCES
     for _ in range(2):
         points = origin + direction * distances[:, None]
         local_points = linear.matmul(points, to_local[:3, :3]) + to_local[3, :3]
         is_within_edges = (abs(local_points[:, ::2]) <= half_size).all(axis=1)
-        is_under = is_within_edges & (points[:, 1] <= terrain_height(world, entity, points))
+        is_under = is_within_edges & (local_points[:, 1] <= _heights_under(heightfield, local_points))
         first_under = int(is_under.argmax())
         if not first_under:
             return None
         distances = np.linspace(distances[first_under - 1], distances[first_under], _FINE_SAMPLES)
-    distance = float(distances[-1])
-    point = origin + direction * distance
     if not is_within_edges[first_under - 1]:  # It came in from the side, under the edge.
         return None
-    return Hit(entity, point, _normal_at(world, entity, point), distance)
+    distance = float(distances[-1])
+    normal = _normal_at(heightfield, local_points[first_under], to_local)
+    return Hit(entity, origin + direction * distance, normal, distance)
 
 
-def _normal_at(world: World, entity: int, point: Array) -> Array:
-    samples = point + np.array([vec.ZERO, vec.X, vec.Z]) * _SLOPE_STEP
-    here, along_x, along_z = terrain_height(world, entity, samples).tolist()
-    return np.array(vec.normalize((here - along_x, _SLOPE_STEP, here - along_z)))
+def _heights_under(heightfield: Heightfield, local_points: Array) -> Array:
+    u, v = (local_points[:, ::2] / heightfield.size + 0.5).T
+    return heightfield.heights_at(u, v)
+
+
+def _normal_at(heightfield: Heightfield, local_point: Array, to_local: Array) -> Array:
+    """It is in the world's space."""
+    samples = local_point + np.array([vec.ZERO, vec.X, vec.Z]) * _SLOPE_STEP
+    here, along_x, along_z = _heights_under(heightfield, samples).tolist()
+    local_normal = np.array([[here - along_x, _SLOPE_STEP, here - along_z]])
+    (normal,) = linear.matmul(local_normal, to_local[:3, :3].T)
+    return np.array(vec.normalize(vec.of(normal)))

@@ -103,6 +103,7 @@ class EditorLayout:
             thumbnail=self.thumbnails.get,
             dragged_file=lambda: self.browser.dragged_file,
             enter_tool=lambda tool: self.toolbox.enter(tool),
+            frame_selection=lambda: self.viewport.frame_selection(),
         )
         self.toolbox = Toolbox(context)
         self.viewport = Viewport(session, self.toolbox, context.snap)

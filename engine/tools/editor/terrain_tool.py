@@ -8,13 +8,14 @@ from functools import partial
 import numpy as np
 from slimgui import imgui
 
-from engine import Terrain, TerrainPaint, terrain_height
+from engine import Terrain, TerrainPaint
 from engine.assets.loading import SUFFIXES
 from engine.assets.primitives import PRIMITIVES
 from engine.ecs.spatial.solids import FAR, Ray, solids_of
 from engine.features.terrain import MAX_PAINTS
 from engine.maths import affine, vec
 from engine.maths.vec import Array
+from engine.plugin import all_heightfields
 from engine.tools.editor import colors, terrain_edits
 from engine.tools.editor.brush_strokes import BrushStroke, HeightStroke, PaintStroke
 from engine.tools.editor.brushes import BrushDab
@@ -71,6 +72,7 @@ class TerrainTool(ViewportTool):
 
     def _create(self) -> None:
         terrain_edits.create_terrain(self.session, self.context.drop_point())
+        self.context.frame_selection()  # From near by, it would fill the view with one flat colour.
         self.context.show_message("Press B to shape and paint it, and to scatter models over it.")
 
     def enter(self) -> None:
@@ -136,7 +138,9 @@ class TerrainTool(ViewportTool):
         start = self._last_point
         if start is None:
             return [self._dab_at(point, _DAB_SECONDS)]
-        steps = math.dist(start[::2], point[::2]) / (self.size * _DAB_SPACING)
+        up = np.array(vec.normalize(self._matrix()[1]))
+        across = np.cross(point - start, up)  # The ground that rises under a still brush doesn't count.
+        steps = float(np.linalg.norm(across)) / (self.size * _DAB_SPACING)
         count = min(max(math.ceil(steps), 1), _MAX_DABS)
         each = (seconds + min(steps, _MAX_DABS) * _DAB_SECONDS) / count
         return [self._dab_at(place, each) for place in np.linspace(start, point, count + 1)[1:]]
@@ -161,14 +165,23 @@ class TerrainTool(ViewportTool):
                 return hit.point
         return None
 
+    def _ring_around(self, middle: Array) -> Array:
+        """Points of the ground, in the world, along the rim of the brush."""
+        dab = self._dab_at(middle, 0)
+        u = dab.u + dab.u_radius * np.cos(_RING_ANGLES)
+        v = dab.v + dab.v_radius * np.sin(_RING_ANGLES)
+        ground = all_heightfields(self.world)[self.entity]
+        width, depth = ground.size
+        local = np.column_stack([(u - 0.5) * width, ground.heights_at(u, v), (v - 0.5) * depth])
+        matrix = self.world.world_matrix(self.entity)
+        return np.asarray(local @ matrix[:3, :3] + matrix[3, :3])
+
     def draw(self, canvas: ToolCanvas) -> None:
         """A ring that lies on the ground, with a dot in its middle."""
         middle = self._point_under(canvas.pointer) if canvas.pointer else None
         if middle is None:
             return
-        offsets = np.column_stack([np.cos(_RING_ANGLES), 0 * _RING_ANGLES, np.sin(_RING_ANGLES)])
-        ring = middle + offsets * self.size / 2
-        ring[:, 1] = terrain_height(self.world, self.entity, ring)
+        ring = self._ring_around(middle)
         pixels, depths = project(canvas.view, np.vstack([middle, ring]))
         points = [(x, y) for x, y in pixels.tolist()]
         color = colors.packed(colors.HOVERED)

@@ -69,6 +69,8 @@ class ToolContext:
     """The asset that is being dragged, for a panel that accepts `browser.FILE_PAYLOAD`."""
     enter_tool: Callable[["ViewportTool"], None] = lambda tool: None
     """Make a tool active, as suits one that has just created its entity."""
+    frame_selection: UserAction = lambda: None
+    """Move the view until all of the selection is in it."""
 
 
 class ViewportTool:
