@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine import App, EngineError, Road, Spline, terrain_height
+from engine import App, EngineError, Fence, FollowSpline, Road, Spline, raycast, terrain_height
+from engine.tools.editor import spline_edits
 from engine.tools.editor.camera import OrbitCamera, project
 from engine.tools.editor.document import Document
 from engine.tools.editor.drag import SnapSettings
@@ -17,7 +18,7 @@ from engine.tools.editor.spline_tool import SplineTool
 from engine.tools.editor.surfaces import first_hit
 from engine.tools.editor.viewport_tool import ToolContext, ToolPointer
 from engine.tools.inspector import Rect
-from support import close, write
+from support import close, place, write
 
 SCENE = """format = 1
 [entities.land]
@@ -148,3 +149,55 @@ def test_a_click_finds_the_road_and_not_the_ground_under_it(tool):
 
 def test_a_click_that_passes_under_the_edge_of_the_ground_misses_it(tool):
     assert first_hit(tool.world, np.array([20.0, 2, 40]), np.array([0.0, -0.6, -0.8])) is None
+
+
+def test_a_new_splines_points_have_a_line_each(tool):
+    {command.label: command for command in tool.create_commands()}["Spline"].action()
+    (tool.key,) = tool.session.selection
+    stroke(tool, (20, 1, 10))
+    tool.session.document.save()
+    before = Path("level.toml").read_text().splitlines()
+    stroke(tool, (12, 1, 20), (14, 1, 18))
+    tool.session.document.save()
+    lines = difflib.ndiff(before, Path("level.toml").read_text().splitlines())
+    assert [line for line in lines if line[0] in "+-"] == ["-   [12, 0, 0],", "+   [14, 0, -2],"]
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_added_fences_close_off_both_sides_of_the_road(tool, side):
+    spline_edits.add_fences(tool.session, "road")
+    tool.session.document.save()
+    app = App()
+    app.load_scene("level.toml")
+    close(raycast(app.world, (1, 2.5, 0), (0, 0, side)).distance, 3.5, 0.1)
+
+
+def test_a_click_finds_a_fence(tool):
+    spline_edits.add_fences(tool.session, "road")
+    hit = first_hit(tool.world, np.array([1.0, 2.5, 0]), np.array([0.0, 0, 1]))
+    assert hit.entity == tool.session.preview.ids["right_fence"]
+
+
+def test_a_fence_with_no_spline_does_not_stop_a_click(tool):
+    tool.world.spawn(Fence())
+    assert first_hit(tool.world, np.array([20.0, 9, 20]), np.array([0.0, -1, 0]))
+
+
+def test_a_point_is_not_dragged_onto_its_own_fence(tool):
+    spline_edits.add_fences(tool.session, "road")
+    stroke(tool, (0, 2, 0), (0, 1, 2.5))
+    assert points(tool)[1] == (0, 1, 2.5)
+
+
+def test_an_added_camera_is_shown_above_the_start_of_the_curve(tool):
+    spline_edits.add_camera(tool.session, "road")
+    spline_edits.place_followers(tool.world)
+    close(place(tool.world, tool.session.preview.ids["camera"]), (-10, 5, 0))
+
+
+def test_showing_a_follower_leaves_its_fields_as_they_were_written(tool):
+    cart = tool.world.spawn(FollowSpline(tool.entity, speed=2, distance=25, at_end="reverse"))
+    spline_edits.place_followers(tool.world)
+    follower = tool.world.get(cart, FollowSpline)
+    close(place(tool.world, cart), (5, 2, 0), 1e-3)
+    assert (follower.speed, follower.distance) == (2, 25)

@@ -64,6 +64,11 @@ class LaidFence:
     def solid(self) -> Geometry | None:
         return solid_copies(self.shape, self.matrices)
 
+    @cached_property
+    def boxes(self) -> Geometry | None:
+        """One around each copy, for a click to hit."""
+        return solid_copies(self.shape._replace(stretch=True), self.matrices)
+
 
 class _Memos:
     """A service. Of each pair, the first goes by world matrices, which are quick to compare."""

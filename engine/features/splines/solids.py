@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import Geometry, Hit, World, maths
+from engine import EngineError, Geometry, Hit, World, maths
 from engine.kernels import Affine, Array, affine, cached_columns, rows_of, vec
 from engine.plugin import (
     Clearing,
@@ -71,6 +71,9 @@ class RoadsAndFences(Solids):
                 corners = transformed(placed.frame, mesh.surface.positions)[mesh.surface.indices]
                 if hit := _first_triangle(entity, corners, ray):
                     hits.append(hit)
+        for entity, (fence,) in world.query(Fence):
+            if fence.visible and (hit := _cast_at_fence(world, entity, fence, ray)):
+                hits.append(hit)
         return min(hits, key=lambda hit: hit.distance, default=None)
 
     def shells(self, world: World) -> Mapping[int, Shell]:
@@ -80,6 +83,19 @@ class RoadsAndFences(Solids):
             shells[entity] = kept if kept and kept.parts == parts else _LaidShell(parts)
         self._shells = shells
         return shells
+
+
+def _cast_at_fence(world: World, entity: int, fence: Fence, ray: Ray) -> Hit | None:
+    try:
+        spline = spline_of_fence(world, entity, fence)
+        if spline is None:
+            return None
+        laid, placed = laid_fence(world, entity, fence, spline, placed_grounds(world))
+    except EngineError:  # It isn't drawn, and drawing has said why.
+        return None
+    if laid.boxes is None:
+        return None
+    return _first_triangle(entity, transformed(placed.frame, laid.boxes.positions)[laid.boxes.indices], ray)
 
 
 def _first_triangle(entity: int, corners: Array, ray: Ray) -> Hit | None:

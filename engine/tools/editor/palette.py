@@ -34,6 +34,7 @@ PRESETS = {
     "Sun": EntityPreset(
         {"Transform": {"rotation": {"yaw": "40deg", "pitch": "-50deg"}}, "DirectionalLight": {}}, height=5
     ),
+    "Daylight": EntityPreset({"Daylight": {}}, height=5),
     "Point light": EntityPreset({"PointLight": {}}, height=2),
     "Spot light": EntityPreset({"Transform": {"rotation": {"pitch": "-90deg"}}, "SpotLight": {}}, height=3),
     "Camera": EntityPreset({"Camera": {}}, height=1.6),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from slimgui import imgui
 
-from engine import FollowSpline, Road, Spline, View, World, spline_length, spline_nearest, spline_point
+from engine import Fence, FollowSpline, Road, Spline, View, World, spline_length, spline_nearest, spline_point
 from engine.ecs.hierarchy.placement import family_of
 from engine.errors import require
 from engine.maths.vec import V3, Array
-from engine.tools.editor import colors
+from engine.tools.editor import colors, spline_edits
 from engine.tools.editor.camera import metres_per_pixel, project
 from engine.tools.editor.formatting import tidy_number
 from engine.tools.editor.marks import unseen
@@ -81,6 +81,7 @@ class SplineTool(ViewportTool):
         """The index of the point that was last pressed."""
         self._grab: _Grab | None = None
         self._has_moved = False
+        self._followers_placed_for: object = None
 
     @property
     def _spline(self) -> Spline:
@@ -162,6 +163,12 @@ class SplineTool(ViewportTool):
         imgui.same_line()
         if imgui.button("Delete point"):
             self.context.defer(self.delete_point)
+        imgui.separator_text("Along it")
+        is_road = self.world.has(self.entity, Road)
+        if imgui.button("Add a fence on each side" if is_road else "Add a fence", (-1, 0)):
+            self.context.defer(partial(spline_edits.add_fences, self.session, self.key))
+        if imgui.button("Add a flying camera", (-1, 0)):
+            self.context.defer(partial(spline_edits.add_camera, self.session, self.key))
 
     # The mouse
 
@@ -241,11 +248,12 @@ class SplineTool(ViewportTool):
         return position
 
     def _surface_along(self, origin: Array, direction: Array) -> Array | None:
-        """It passes what moves with the Spline: its own Road, and whatever follows it."""
+        """It passes what moves with the Spline: its own Road, its fences, and whatever follows it."""
         world = self.world
         followers = [entity for entity, (rider,) in world.query(FollowSpline) if rider.spline == self.entity]
         riders = [entity for follower in followers for entity in family_of(world, follower)]
-        with unseen(world, [self.entity, *riders]):
+        fences = [entity for entity, (fence,) in world.query(Fence) if fence.spline == self.entity]
+        with unseen(world, [self.entity, *riders, *fences]):
             hit = first_hit(world, origin, direction)
         return np.array(hit.point) if hit else None
 
@@ -279,9 +287,17 @@ class SplineTool(ViewportTool):
 
     # Drawing
 
+    def _place_followers(self) -> None:
+        """After each edit, and while a point is held."""
+        preview = self.session.preview
+        if self._grab or self._followers_placed_for != (preview, preview.version):
+            self._followers_placed_for = (preview, preview.version)
+            spline_edits.place_followers(self.world)
+
     def draw_always(self, canvas: ToolCanvas) -> None:
         """A selected curve shows through the scene, and the others are hidden by it."""
         world = self.world
+        self._place_followers()
         selected = self.session.preview.entities_of(self.session.selection)
         for entity, _ in world.query(Spline):
             if entity in self.session.hidden_entities:
