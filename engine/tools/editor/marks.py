@@ -81,7 +81,7 @@ def unseen(world: World, also: Collection[int] = ()) -> Iterator[None]:
             column = table["visible"]
             columns.append((column, slots[column[slots]]))
         else:
-            owned = [world.get(entity, cls) for entity in ids[slots != 0].tolist()]
+            owned: list[object] = [world.get(entity, cls) for entity in ids[slots != 0].tolist()]
             components += [component for component in owned if vars(component)["visible"]]
 
     def set_visible(is_visible: bool) -> None:
