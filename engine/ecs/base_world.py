@@ -129,6 +129,8 @@ class BaseWorld:
         """Despawn every entity. Resources stay."""
         rows = self._store.rows
         self.despawn_many(rows.ids.take(rows.directory.living()))
+        for hook in self._internals.on_clear:
+            hook(self)
 
     def find(self, name: str) -> int:
         """The entity with this name. Raises if there is none."""

@@ -76,6 +76,8 @@ class Internals:
         self.on_resource_reset: RankedList[Callable[[AnyWorld, type], object]] = RankedList(self.plugins)
         """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
         self.on_assets_patched: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
+        self.on_clear: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
+        """Each is called with the world by its `clear`."""
         self.on_reload: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
         """Each is called with the world after a hot reload of a scene."""
         self.on_class_replaced: list[Callable[[type, type], object]] = []

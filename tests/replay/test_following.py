@@ -457,6 +457,23 @@ def test_a_scene_that_was_cleared_away_gains_nothing():
     assert not names(continued(app))
 
 
+def test_a_scene_whose_entities_play_has_all_despawned_gains_an_entity():
+    app = started(CHEST)
+    app.load_scene(write("other.toml", "[entities.door]"))
+    app.world.despawn(app.world.find("chest"))
+    write("level.toml", CHEST + KEY)
+    assert set(names(continued(app))) == {"door", "key"}
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_scene_that_made_way_for_another_gains_nothing(replace):
+    app = started(CHEST)
+    app.world.despawn(app.world.find("chest"))
+    app.load_scene(write("other.toml", "[entities.door]"), replace=replace)
+    write("level.toml", CHEST + KEY)
+    assert set(names(continued(app))) == {"door"}
+
+
 def test_a_gained_entity_whose_name_is_taken_is_there_without_it():
     app = started(CHEST)
     mine = app.world.spawn(name="key")
@@ -777,6 +794,19 @@ def test_bodies_rise_with_the_ground_though_physics_starts_from_the_components()
     later = continued(app)
     later.step(60)
     close(where(later, "crate"), (0, 2.5, 0), 0.05)
+
+
+def test_a_patched_height_picture_lifts_what_stood_on_it_though_a_collider_was_transient():
+    write_heights(np.zeros((3, 5)))
+    app = settled(HILL)
+    app.world.spawn(Transform((40, 0, 0)), Collider(), Transient())
+    app.world.spawn(Transform((4, -5, 0)), Collider(), RigidBody(), name="in_a_cave")
+    app.save_game(SLOT)
+    write_heights(np.full((3, 5), 200))
+    later = continued()
+    later.step(60)
+    close(where(later, "crate"), (0, 2.5, 0), 0.05)
+    assert where(later, "in_a_cave")[1] < -5
 
 
 def test_a_save_with_an_unedited_height_picture_goes_on_bit_for_bit():

@@ -115,3 +115,7 @@ def as_records(numbers: Array, record: RecordType) -> Array:
 def as_numbers(records: Array) -> Array:
     """A view of records as rows of numbers, which numpy copies and compares much more quickly."""
     return records.view(_NUMBER).reshape(len(records), width_of(records.dtype))
+
+
+Clearances: TypeAlias = dict[int, dict[int, float]]
+"""For each Terrain's entity, how many metres each body's entity is above it."""

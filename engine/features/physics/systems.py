@@ -11,6 +11,7 @@ from .components import Collider, Contacts, Physics, RigidBody
 from .joint import Joint
 
 if TYPE_CHECKING:
+    from .records import Clearances
     from .solver.adapter import RapierSnapshot
     from .solver.simulation import Simulation
 
@@ -23,6 +24,8 @@ class SimulationHolder:
     """The service that holds a world's Simulation, if it has one yet."""
 
     simulation: "Simulation | None" = None
+    saved_clearances: "Clearances | None" = None
+    """What the last restored state held in place of Rapier's snapshot."""
 
 
 def simulation_of(world: World) -> "Simulation | None":
@@ -86,9 +89,12 @@ def note_components_changed(world: World, entities: Array) -> None:
 
 
 def renew_shapes(world: World) -> None:
-    """Rapier's snapshot has the shapes of files that have been edited since."""
-    if simulation := service(world, SimulationHolder).simulation:
-        simulation.renew_shapes(world)
+    """A save was made with the shapes of files that have been edited since."""
+    holder = service(world, SimulationHolder)
+    if holder.simulation:
+        holder.simulation.renew_shapes(world)
+    elif holder.saved_clearances and (simulation := simulation_of(world)):
+        simulation.lift_to(holder.saved_clearances)
 
 
 # Stored state
@@ -102,12 +108,16 @@ def save_physics(world: World) -> "RapierSnapshot | None":
 
 def physics_without(
     world: World, snapshot: "RapierSnapshot | None", entities: Array
-) -> "RapierSnapshot | None":
-    """Drop the snapshot if it holds any of these entities. They can't be cut out, and may be most of it."""
+) -> "RapierSnapshot | Clearances | None":
+    """Drop the snapshot if it holds any of these entities. They can't be cut out, and may be most of it.
+
+    The ground's shape goes with it, so the bodies' heights above that are kept, for a patch that raises it.
+    """
     rows = rows_of(world, entities)
     for component in _MIRRORED_COMPONENTS:
         if table_of(world, component).slot_of[rows].any():
-            return None
+            simulation = service(world, SimulationHolder).simulation
+            return (simulation.clearances(world) or None) if simulation else None
     return snapshot
 
 
@@ -117,13 +127,19 @@ def physics_checksum_data(world: World) -> list[Array] | None:
     return simulation.hidden_motion() if simulation else None
 
 
-def restore_physics(world: World, snapshot: "RapierSnapshot | None") -> None:
+def restore_physics(world: World, snapshot: "RapierSnapshot | Clearances | None") -> None:
     """Go on from Rapier's snapshot if it can be read and suits the world, or else from the components."""
     holder = service(world, SimulationHolder)
     earlier = holder.simulation
     holder.simulation = None
+    holder.saved_clearances = None
     with suppress(ValueError, TypeError):
-        if snapshot is not None and len(snapshot):
+        if isinstance(snapshot, dict):
+            holder.saved_clearances = {
+                terrain: {body: float(height) for body, height in dict(heights).items()}
+                for terrain, heights in snapshot.items()
+            }
+        elif snapshot is not None and len(snapshot):
             simulation = _new_simulation(world, snapshot)
             if simulation.adopt(world, earlier):
                 holder.simulation = simulation

@@ -120,7 +120,7 @@ class SceneFollower:
         returning = {}
         scenes = [other for other in self._tracker.origins if other.file] if origin.file else []
         for other in [*scenes, origin]:
-            if other.lost and not other.is_cleared(self._world):
+            if other.lost and not other.is_unloaded(self._world):
                 for former_key, lost in other.lost.items():
                     key = new.expansion.current_key(former_key)
                     if key in gained and (other is origin or not is_unnamed(key)):

@@ -39,6 +39,8 @@ def load_scene(world: World, path: Path, *, replace: bool, text: str | None = No
     if replace:
         _clear_level(world)
         tracker.origins = []
+    else:  # the game may have despawned a scene to make way for this one
+        tracker.unload_scenes(lambda origin: origin.is_emptied(world))
     with core.entities.announcing_at_end():
         spawn_planned(world, plan, plan.entities)
     with tracker.applying_settings(world):

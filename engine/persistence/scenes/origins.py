@@ -4,7 +4,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -65,7 +65,7 @@ class Origin:
     checksum: int = _NO_CHECKSUM
     """That of the file's text. Saves of formats 1 and 2 have none."""
     texts: SceneTexts | None = None
-    """Those of `sources`, and its models' outlines. Without them, as in format 2, it isn't followed."""
+    """Those of `sources`, and its models' outlines. Without them it isn't followed, as once it's unloaded."""
     outside: dict[str, int] | None = None
     """The entities of the world that its files named, and that were not its own."""
     from_code: dict[str, tuple[str, ...]] | None = None
@@ -82,7 +82,11 @@ class Origin:
         """Its `texts`, under the paths that those files have on this machine."""
         return self.texts.by_path(self.first_file) if self.texts else {}
 
-    def is_cleared(self, world: World) -> bool:
+    def is_unloaded(self, world: World) -> bool:
+        """A spawned prefab goes with its last entity. A scene stays until it is replaced or cleared away."""
+        return not (self.file and self.texts) and self.is_emptied(world)
+
+    def is_emptied(self, world: World) -> bool:
         """Whether it had entities, and none is left."""
         entities = chain(self.entities.values(), (lost.entity for lost in (self.lost or {}).values()))
         return bool(self.entities) and not any(map(world.exists, entities))
@@ -157,9 +161,20 @@ class OriginTracker:
                 continue
             entities = origin.entities.values()
             is_saved_into_scene = not origin.file and any(not ids.isdisjoint(entities) for ids in in_scenes)
-            if not (origin.is_cleared(world) or is_saved_into_scene):
+            if not (origin.is_unloaded(world) or is_saved_into_scene):
                 edited.append(origin)
         return edited
+
+    def unload_scenes(self, is_gone: Callable[[Origin], bool]) -> None:
+        """Have saves no longer follow some scenes."""
+        for index, origin in enumerate(self.origins):
+            if origin.file and origin.texts and is_gone(origin):
+                unloaded = replace(origin, texts=None)
+                self.origins[index] = unloaded
+                if origin in self.baselines:
+                    self.baselines[unloaded] = self.baselines[origin]
+                if origin in self.foreign:
+                    self.foreign.add(unloaded)
 
     def note_unapplied_edits(self, origin: Origin) -> None:
         """A load could not follow this scene. Once it is mended, a hot reload starts from the save's text."""
@@ -323,6 +338,11 @@ def install_origins(world: World) -> None:
     """Have snapshots and saves hold the world's origins."""
     declare(world, Origin, LostEntity, SceneTexts, component=False)
     add_state(world, _STATE, save=_save, restore=_restore, check=_check, in_checksum=False)
+    internals(world).on_clear.append(_unload_all)
+
+
+def _unload_all(world: World) -> None:
+    service(world, OriginTracker).unload_scenes(lambda origin: True)
 
 
 def _save(world: World) -> list[Origin] | None:

@@ -10,6 +10,7 @@ from engine.kernels import Array, vec
 from engine.plugin import describe
 
 from ..components import Physics
+from ..records import Clearances
 from .adapter import ContactEdit, RapierSnapshot, RapierWorld
 from .carried_bodies import stop_carried_bodies
 from .characters import CharacterWalker
@@ -77,6 +78,14 @@ class Simulation:
         self._rapier_sync.renew_shapes(world)
         self._terrains.refresh()
         self.needs_sync = True
+
+    def clearances(self, world: World) -> Clearances:
+        """How far the bodies are above the Terrains."""
+        return self._terrains.clearances(world)
+
+    def lift_to(self, saved: Clearances) -> None:
+        """Have the next sync lift the bodies that had these clearances, and are now buried."""
+        self._terrains.saved_clearances = saved
 
     def hidden_motion(self) -> list[Array] | None:
         """What Rapier carries into the next step and no component shows: sleep, and contacts' impulses."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from engine.maths import rotate
 from engine.plugin import Heightfield
 
 from ..components import Collider, Contacts, RigidBody
-from ..records import BodyStates
+from ..records import BodyStates, Clearances
 from ..simulated import is_dynamic_or_character
 from .columns import PhysicsColumns, physics_columns
 from .poses import shift
@@ -72,6 +73,8 @@ class SolidTerrains:
         self._scene = scene
         self.surfaces: dict[int, TerrainSurface] = {}
         """By entity, as of the last `refresh`."""
+        self.saved_clearances: Clearances = {}
+        """From a save that has no shapes, and whose ground has been edited since. The next sync uses them."""
 
     def refresh(self) -> None:
         """Take the Terrains as Rapier has them."""
@@ -97,7 +100,7 @@ class SolidTerrains:
             return []
         old_surfaces = self.surfaces
         self.refresh()
-        lifted_rows = []
+        lifted_rows = self._lift_as_saved(world)
         for terrain in sorted(old_surfaces.keys() & self.surfaces.keys()):
             old = old_surfaces[terrain]
             new = self.surfaces[terrain]
@@ -105,9 +108,31 @@ class SolidTerrains:
             is_reshaped = old.heightfield is not new.heightfield
             if old == new or (is_platform and not is_reshaped):
                 continue
-            if lifts := self._lifts_needed(world, terrain, old, moved_bodies):
-                self._add_riders(world, lifts)
+            if lifts := self._lifts_needed(world, terrain, old.clearance(_positions(world)), moved_bodies):
+                self._add_riders(lifts, world.resource(Contacts).touching)
                 lifted_rows += _lift_bodies(world, lifts, new.up)
+        return lifted_rows
+
+    def clearances(self, world: World) -> Clearances:
+        """Those of the bodies that are on or above a Terrain."""
+        entities = members(world, RigidBody).entities
+        found = {}
+        for terrain, surface in self.surfaces.items():
+            heights = surface.clearance(_positions(world))
+            is_above = heights > -_TOLERANCE
+            found[terrain] = dict(zip(entities[is_above].tolist(), heights[is_above].tolist(), strict=True))
+        return found
+
+    def _lift_as_saved(self, world: World) -> list[int]:
+        saved = self.saved_clearances
+        self.saved_clearances = {}
+        lifted_rows = []
+        for terrain in sorted(saved.keys() & self.surfaces.keys()):
+            entities = members(world, RigidBody).entities.tolist()
+            old_clearance = np.array([saved[terrain].get(entity, math.nan) for entity in entities])
+            if lifts := self._lifts_needed(world, terrain, old_clearance, set()):
+                self._add_riders(lifts, world.resource(Contacts).parted)  # The load has parted every pair.
+                lifted_rows += _lift_bodies(world, lifts, self.surfaces[terrain].up)
         return lifted_rows
 
     def _may_have_changed(self) -> bool:
@@ -121,14 +146,12 @@ class SolidTerrains:
         return False
 
     def _lifts_needed(
-        self, world: World, terrain: int, old: TerrainSurface, moved_bodies: set[int]
+        self, world: World, terrain: int, old_clearance: Array, moved_bodies: set[int]
     ) -> dict[int, float]:
         """How far to raise each body that was above the old surface, and is too near the new one."""
         table, entities, rows, slots = members(world, RigidBody)
-        positions = physics_columns(world).motions.states["position"][slots]
-        old_clearance = old.clearance(positions)
         wanted_clearance = np.minimum(old_clearance, table["reach"][slots])
-        rises = wanted_clearance - self.surfaces[terrain].clearance(positions)
+        rises = wanted_clearance - self.surfaces[terrain].clearance(_positions(world))
         is_buried = (
             (old_clearance > -_TOLERANCE) & (rises > _TOLERANCE) & is_dynamic_or_character(world, rows)
         )
@@ -138,11 +161,11 @@ class SolidTerrains:
                 lifts[entity] = rise
         return lifts
 
-    def _add_riders(self, world: World, lifts: dict[int, float]) -> None:
+    def _add_riders(self, lifts: dict[int, float], touching: Iterable[tuple[int, int]]) -> None:
         """Whatever lies on a lifted body goes up with it."""
         scene = self._scene
         neighbours: defaultdict[int, list[int]] = defaultdict(list)
-        for pair in sorted(world.resource(Contacts).touching):
+        for pair in sorted(touching):
             if all(entity in scene.colliders.entities for entity in pair):
                 first, second = map(scene.colliders.owner, pair)
                 neighbours[first].append(second)
@@ -204,6 +227,12 @@ def replace_heights(
         return False
     scene.colliders.set_heights(entity, new.heights, size)
     return True
+
+
+def _positions(world: World) -> Array:
+    """Those of all the bodies, in the order of `members`."""
+    positions: Array = physics_columns(world).motions.states["position"][members(world, RigidBody).slots]
+    return positions
 
 
 def _lift_bodies(world: World, lifts: dict[int, float], up: Array) -> list[int]:
