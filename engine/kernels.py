@@ -39,7 +39,7 @@ from engine.ecs.tables import (
 )
 from engine.maths import affine, linear, quat, vec
 from engine.maths.affine import Affine
-from engine.maths.colors import to_linear
+from engine.maths.colors import to_linear, to_srgb
 from engine.maths.quat import Q4
 from engine.maths.vec import V3, Array, Vector
 
@@ -88,6 +88,7 @@ __all__ = [
     "teleport_count",
     "teleports_by_row",
     "to_linear",
+    "to_srgb",
     "vec",
     "with_descendants",
     "with_width",

@@ -84,7 +84,7 @@ from engine.ecs.spatial.queries import (
     reshaped_ground,
     scenery_triangles,
 )
-from engine.ecs.spatial.roles import components_in_role, declare_role, have_role
+from engine.ecs.spatial.roles import add_movers, components_in_role, declare_role, have_role
 from engine.ecs.spatial.solids import (
     FAR,
     Clearing,
@@ -182,6 +182,7 @@ __all__ = [
     "add_deformer",
     "add_draws",
     "add_hooks",
+    "add_movers",
     "add_solids",
     "add_state",
     "all_clearings",

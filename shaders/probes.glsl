@@ -17,10 +17,13 @@ vec4 bytes_of(uint word) {
     return vec4(ivec4((uvec4(word) >> uvec4(0u, 8u, 16u, 24u)) & 255u));
 }
 
-// The light on one face of a probe, as a share of its peak, and how much of that is daylight.
-vec4 probe_face(uint word) {
-    vec4 bytes = bytes_of(word);
-    return bytes * vec4(bytes.rgb, 255.0);
+// The light on one face of a probe, as a share of its peak, with its daylight as that is now.
+// `shares` has red's and blue's daylight, for both of the faces along one axis.
+vec3 probe_face(bool is_positive, uint positive, uint negative, uint shares) {
+    vec4 face = bytes_of(is_positive ? positive : negative);
+    vec2 red_and_blue = bytes_of(is_positive ? shares : shares >> 16u).xy;
+    vec3 roots = vec3(red_and_blue.x, face.a, red_and_blue.y) / 255.0;
+    return face.rgb * face.rgb * mix(vec3(1.0), probe_daylight, roots * roots);
 }
 
 // `position` is relative to the camera. `face_normal` is the surface's own, and `normal` has its normal map.
@@ -37,15 +40,16 @@ BakedLight baked_light(vec3 position, vec3 face_normal, vec3 normal, vec3 to_eye
     int first = (cell.z * PROBES.y + cell.y) * PROBES.x + cell.x;
 
     vec3 face_shares = normal * normal;
-    vec4 light = vec4(0.0);
+    vec3 light = vec3(0.0);
     float openness = 0.0;
     float total = 0.0;
     for (int i = 0; i < 8; i++) {
         ivec3 corner = ivec3(i & 1, (i >> 1) & 1, i >> 2);
-        int texel = 3 * (first + (corner.z * PROBES.y + corner.y) * PROBES.x + corner.x);
+        int texel = 4 * (first + (corner.z * PROBES.y + corner.y) * PROBES.x + corner.x);
         uvec4 a = probe_texel(texel);      // four planes
         uvec4 b = probe_texel(texel + 1);  // the fifth, and the faces +X, +Y and +Z
         uvec4 c = probe_texel(texel + 2);  // the other faces, and a word that has the peak and the openness
+        uvec4 d = probe_texel(texel + 3);  // the shares of daylight, by axis
 
         vec3 offset = in_cell - vec3(corner);
         vec4 point = vec4(-offset / 127.0, 1.0 / 64.0);
@@ -60,17 +64,15 @@ BakedLight baked_light(vec3 position, vec3 face_normal, vec3 normal, vec3 to_eye
         vec3 nearness = max(1.0 - abs(offset), 0.001);
         float weight = reach * nearness.x * nearness.y * nearness.z;
 
-        vec4 faces = face_shares.x * probe_face(normal.x > 0.0 ? b.y : c.x)
-            + face_shares.y * probe_face(normal.y > 0.0 ? b.z : c.y)
-            + face_shares.z * probe_face(normal.z > 0.0 ? b.w : c.z);
+        vec3 faces = face_shares.x * probe_face(normal.x > 0.0, b.y, c.x, d.x)
+            + face_shares.y * probe_face(normal.y > 0.0, b.z, c.y, d.y)
+            + face_shares.z * probe_face(normal.z > 0.0, b.w, c.z, d.z);
         float peak = uintBitsToFloat(c.w);  // its lowest byte is the openness
-        light += weight * peak * vec4(faces.rgb, faces.g * faces.a);
+        light += weight * peak * faces;
         openness += weight * float(int(c.w & 255u));
         total += weight;
     }
 
-    light /= total;
-    float daylight_share = light.a / max(light.g * (255.0 * 255.0), 1e-20);
-    vec3 baked = light.rgb * (probe_intensity / (255.0 * 255.0)) * mix(vec3(1.0), probe_daylight, daylight_share);
+    vec3 baked = light / total * (probe_intensity / (255.0 * 255.0));
     return BakedLight(baked, openness / (255.0 * total), max(1.0 - length(beyond), 0.0));
 }

@@ -35,13 +35,16 @@ A point, in cells from the probe's place in the grid, is inside if `dot(normal, 
 PROBE = np.dtype(
     [
         ("planes", "u1", (PLANES, 4)),
-        # Red, green and blue as square roots of shares of `peak`, and then the share that is daylight.
+        # Red, green and blue as square roots of shares of `peak`, and the root of green's share of daylight.
         ("faces", "u1", (FACES, 4)),
         ("peak", "<f2"),
         ("openness", "<f2"),  # From 0 indoors to 1 under an open sky.
+        # The square roots of the shares of red and of blue that are daylight, by axis and then by side.
+        ("daylight", "u1", (3, 2, 2)),
+        ("spare", "u1", 4),
     ]
 )
-"""A probe is three texels of four words. shaders/probes.glsl reads them."""
+"""A probe is four texels of four words. shaders/probes.glsl reads them."""
 
 _MAGIC = b"ecliptic probes\0"
 _FORMAT = 1

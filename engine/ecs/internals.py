@@ -76,6 +76,7 @@ class Internals:
         self.on_resource_reset: RankedList[Callable[[AnyWorld, type], object]] = RankedList(self.plugins)
         """Each is called with the world and the class of a resource that was replaced, or set by a scene."""
         self.on_assets_patched: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
+        self.mover_finders: RankedList[Callable[[AnyWorld], Iterable[int]]] = RankedList(self.plugins)
         self.on_clear: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)
         """Each is called with the world by its `clear`."""
         self.on_reload: RankedList[Callable[[AnyWorld], object]] = RankedList(self.plugins)

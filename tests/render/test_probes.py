@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures import write_figure
 from lit_rooms import DARK, HALF_SIZE, WALL_COLORS, baked_only, box, color_at, lamp, picture_from, room
 from PIL import Image
 
-from engine import App, DirectionalLight, EngineError, LightProbes, Material, Mesh, Transform
+from engine import Animator, App, DirectionalLight, EngineError, LightProbes, Material, Mesh, Transform
 from engine.assets.library import LIBRARY
 from support import cases, ecliptic, write
 
@@ -85,6 +86,15 @@ def test_a_thing_that_comes_later_picks_up_the_light(coloured_room, shader):
     app.world.spawn(Transform((-1.3, 0, 0), scale=0.2), Mesh(material=Material(roughness=1, shader=shader)))
     face = (-1.4, 0, 0), (-1, 0, 0)
     np.testing.assert_allclose(color_at(app, *face), path_traced(*face), rtol=0.15)
+
+
+def test_a_skinned_figure_picks_up_the_light(coloured_room):
+    figure = write_figure(Path("figure.glb"), {"stand": [(0, "translation", [[0, 1, 0], [0, 1, 0]])]})
+    app = baked_only(coloured_room)
+    mesh = Mesh(figure, material=Material(roughness=1))
+    app.world.spawn(Transform((-1.25, -0.5, 0)), mesh, Animator("stand"))
+    face = (-1.4, 0, 0), (-1, 0, 0)
+    assert color_at(app, *face) == pytest.approx(path_traced(*face), rel=0.15)
 
 
 def test_beyond_the_grid_things_look_as_they_did(coloured_room):
@@ -203,6 +213,17 @@ def test_bounced_sunlight_dims_with_the_sun():
     np.testing.assert_allclose(color_at(app, (0, 1.75, 0), (0, -1, 0)), by_day / 4, rtol=0.05)
 
 
+@cases("normal", down=(0, -1, 0), east=(1, 0, 0), north=(0, 0, -1))
+def test_a_brighter_sun_brightens_only_its_own_share_of_each_colour(normal):
+    """The ground glows red and blue. A bake under the brighter sun gives the expected colour."""
+    text = ground(', emissive = [0.6, 0, 0.4]', color=(0.7, 0.7, 0.7)) + DARK
+    point = np.add((0, 2, 0), np.multiply(normal, 0.25))
+    app = with_white_cube(baked_only(bake(text.replace("intensity = 0.8", "intensity = 0.1"))))
+    app.world.get(app.world.find("sun"), DirectionalLight).intensity = 0.8
+    expected = color_at(with_white_cube(baked_only(bake(text, "bright.toml"))), point, normal)
+    np.testing.assert_allclose(color_at(app, point, normal), expected, rtol=0.05)
+
+
 @cases("settings", ambient="", sky_light="sky_light = 0.7\n", dusk="[entities.day]\nDaylight.hour = 18\n")
 def test_what_faces_an_open_sky_looks_as_it_did(settings):
     app = with_white_cube(baked_only(bake(settings + ground().replace("0.8", "0.1"))))
@@ -248,6 +269,25 @@ def test_a_bake_sees_what_features_draw(text):
     assert red > 0.1 and green < 0.01 and blue < 0.01
 
 
+@cases(
+    "rule, is_red",
+    masked_here=('channel = "red"', True),
+    masked_elsewhere=('channel = "green"', False),
+    high_enough=("higher_than = -5", True),
+    too_low=("higher_than = 5", False),
+    too_level=("steeper_than = 0.5", False),
+)
+def test_a_terrain_bounces_the_paint_that_lies_there(rule, is_red):
+    Image.new("L", (2, 2)).save("flat.png")
+    mask = Image.new("RGB", (8, 8), (0, 255, 0))
+    mask.paste((255, 0, 0), (2, 2, 6, 6))
+    mask.save("mask.png")
+    land = LAND.replace('"%s" }]', f'"blue" }}, {{ {RED}, {rule} }}], mask = "mask.png"')
+    app = with_white_cube(baked_only(bake(land + SUN_AND_GRID + DARK)))
+    expected = (0.72, 0, 0) if is_red else (0, 0, 0.72)
+    np.testing.assert_allclose(color_at(app, (0, 1.75, 0), (0, -1, 0)), expected, atol=0.05)
+
+
 def is_stale(scene):
     return "out of date" in ecliptic("check", scene).stdout
 
@@ -284,6 +324,40 @@ def test_edits_that_do_not_bear_on_the_light_leave_it_up_to_date(copied_room):
         """
     copied_room.write_text("bloom = 1\n" + reordered.replace("{ file", "{ intensity = 2, file") + extras)
     assert not is_stale(copied_room)
+
+
+@cases(
+    "text",
+    tweened='Cutscene.steps = [{ together = [{ tween.Transform.position = [0, 1, 0], on = "crate" }] }]',
+    walked='Cutscene.steps = [{ walk = "crate", face = [1, 0, 0] }]',
+    obstacle="Obstacle = {}",
+)
+def test_a_bake_leaves_out_what_a_scene_will_move(copied_room, text):
+    copied_room.write_text(f"{copied_room.read_text()}\n{CRATE}{text}")
+    assert not is_stale(copied_room)
+
+
+def test_a_bake_keeps_what_a_cutscene_only_tints(copied_room):
+    steps = 'Cutscene.steps = [{ tween.Mesh.color = "red", on = "crate" }]'
+    copied_room.write_text(f"{copied_room.read_text()}\n{CRATE}{steps}")
+    assert is_stale(copied_room)
+
+
+@cases(
+    "line",
+    tweened="tween(world, world.spawn(Mesh()), Transform, position=(0, 1, 0), seconds=1, delay=9)",
+    declared='declare_role(world, Door, "mover"); world.spawn(Mesh(), Door())',
+)
+def test_a_bake_leaves_out_what_code_will_move(copied_room, line):
+    plugin = f"""
+        from engine import Mesh, Transform, tween
+        from engine.plugin import declare_role
+        class Door: ...
+        def plugin(app):
+            world = app.world
+            {line}
+        """
+    assert "out of date" not in ecliptic("check", copied_room, "--plugin", write("doors.py", plugin)).stdout
 
 
 def test_a_first_bake_adds_only_its_own_lines_to_a_scene():

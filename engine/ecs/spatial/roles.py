@@ -5,8 +5,8 @@ share it with anything that has a will of its own.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.plugin_loader import PluginLoader, RankedList
 from engine.errors import EngineError, require
 from engine.maths.vec import Array
+
+W = TypeVar("W", bound=BaseWorld)
 
 
 class _RoleDeclaration(NamedTuple):
@@ -49,7 +51,8 @@ def declare_role(world: BaseWorld, component: type, role: str, *, refuses: Seque
     The next tick raises for an entity that has both. The engine's roles are "placer" (it sets the position
     in every tick, as Orbit does), "aimer" (LookAt), "player" (FirstPerson), "agent", "controllable",
     "vehicle", "character", "ground" (Terrain), "limb" (a ragdoll's, which cameras pass) and "limp" (a
-    character whose ragdoll has fallen, so that it doesn't walk). A plugin may make up others.
+    character whose ragdoll has fallen, so that it doesn't walk). A bake of light leaves out a "mover"
+    (Obstacle), which is any other component that may move its entity. A plugin may make up more roles.
     """
     require(isinstance(refuses, list | tuple), f"refuses is a list of roles, not {refuses!r}")
     parts = internals(world)
@@ -59,6 +62,20 @@ def declare_role(world: BaseWorld, component: type, role: str, *, refuses: Seque
     roles.counted_at = None
     roles.checked_at = None
     parts.store.cached_columns.clear()  # They may have been chosen by role.
+
+
+def add_movers(world: W, find: Callable[[W], Iterable[int]]) -> None:
+    """`find(world)` gives entities that a plugin will move, though no component of theirs says so.
+
+    A bake of light leaves them out.
+    """
+    internals(world).mover_finders.append(find)
+
+
+def moved_entities(world: BaseWorld) -> list[int]:
+    """The living entities that the functions given to `add_movers` find."""
+    found = [entity for find in internals(world).mover_finders for entity in find(world)]
+    return [entity for entity in found if world.exists(entity)]
 
 
 def components_in_role(world: BaseWorld, role: str) -> Sequence[type]:

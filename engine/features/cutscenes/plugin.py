@@ -1,14 +1,16 @@
 """Installing cut-scenes, and their systems."""
 
-from engine import App, EngineError, World
+from collections.abc import Iterator
+
+from engine import App, EngineError, Transform, World
 from engine.kernels import Array
-from engine.plugin import declare, on_remove, veil_picture
+from engine.plugin import add_movers, declare, on_remove, veil_picture
 
 from .checks import check_cutscenes
 from .cutscene import Cutscene, CutsceneEnded
 from .director import Director, has_happened
 from .progress import CutsceneProgress, RunningStep, WalkProgress
-from .step import Step
+from .step import Step, all_steps
 
 _BLACK = (0.0, 0.0, 0.0, 1.0)
 
@@ -19,9 +21,19 @@ def install(app: App) -> None:
     declare(world, Step, CutsceneEnded, component=False)
     declare(world, CutsceneProgress, RunningStep, WalkProgress, component=False, in_scenes=False)
     on_remove(world, Cutscene, _break_off)
+    add_movers(world, _moved_by_steps)
     app.add_system(check_cutscenes, "settle", while_any=[Cutscene])
     app.add_system(play_cutscenes, "motion", while_any=[Cutscene])
     app.add_system(hide_skips, "frame", while_any=[Cutscene])
+
+
+def _moved_by_steps(world: World) -> Iterator[int]:
+    for _, (cutscene,) in world.query(Cutscene):
+        for _, step in all_steps(cutscene.steps):
+            if step.walk:
+                yield step.walk
+            elif step.on and step.tween and step.tween.cls is Transform:
+                yield step.on
 
 
 def play_cutscenes(world: World, dt: float) -> None:

@@ -59,6 +59,7 @@ def install(app: App) -> None:
     declare(world, Navigation, component=False, per_level=True)
     declare(world, Bake, component=False, in_scenes=False)
     declare_role(world, Agent, "agent", refuses=["vehicle", "placer"])
+    declare_role(world, Obstacle, "mover")
     add_solids(world, AgentCapsules())
     add_state(
         world,

@@ -69,5 +69,11 @@ def draw_terrains(draws: Draws) -> None:
         terrain = drawn.terrain
         if not terrain.visible or (for_shadows and not terrain.shadows) or not draws.sees(terrain.layer):
             continue
-        if meshes := drawn.chunks.visible(drawn.matrix, eye, planes):
+        meshes = drawn.chunks.visible(drawn.matrix, eye, planes)
+        if meshes and draws.for_bake:
+            from .baked_paint import MATTE, with_paint_in_vertices
+
+            painted = with_paint_in_vertices(meshes, terrain, drawn.matrix)
+            draws.geometries([painted], drawn.matrix, MATTE, entity=entity)
+        elif meshes:
             draws.geometries(meshes, drawn.matrix, drawn.paints.material, entity=entity)

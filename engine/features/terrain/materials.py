@@ -21,7 +21,6 @@ _WHITE = Texture(np.full((1, 1, 3), 255))
 _NO_LIMIT = -1e9
 """Every slope and every height is above this."""
 _NO_LAYER = -1
-_ROWS_AVERAGED = 32
 
 
 class _Coats(NamedTuple):
@@ -136,20 +135,7 @@ def _shared_uniforms(coats: _Coats, room: int) -> dict[str, object]:
         "paint_channels": _channels_of(coats.paints, MASK_CHANNELS[:4], room),
         "paint_mask": coats.mask or _WHITE,
         "terrain_size": coats.size,
-        "average_color": _average_color(coats.paints),
     }
-
-
-def _average_color(paints: Sequence[TerrainPaint]) -> Array:
-    """That of the first coat, which covers all the ground. Baked light bounces off it in this colour."""
-    if not paints:
-        return np.zeros(3)
-    color: Array = to_linear(paints[0].color[:3])
-    if paints[0].texture:
-        pixels = resolve_texture(paints[0].texture).pixels
-        step = max(1, len(pixels) // _ROWS_AVERAGED)
-        color = color * to_linear(pixels[::step, ::step, :3] / 255).mean(axis=(0, 1))
-    return color
 
 
 def _channels_of(paints: Sequence[TerrainPaint], names: Sequence[str], room: int) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from engine import EngineError, World
+from engine import EngineError, Transform, World
 from engine.kernels import Array
 from engine.plugin import (
     EASINGS,
@@ -129,6 +129,17 @@ def _entity_list(one_or_many: object) -> list[int]:
         hint = "; for a mask, pass columns.entities[mask]" if ids.dtype == bool else ""
         raise EngineError(f"expected a list of entities, not {ids!r:.80}{hint}")
     entities: list[int] = ids.tolist()
+    return entities
+
+
+def moved_by_tweens(world: World) -> list[int]:
+    """The entities whose Transform has a tween, running or delayed."""
+    tweens = find_resource(world, Tweens)
+    entities = []
+    for (class_name, _), batches in tweens.rows.items() if tweens else ():
+        if class_name == stored_name(Transform):
+            for rows in batches:
+                entities += rows[:, ENTITY].astype(int).tolist()
     return entities
 
 

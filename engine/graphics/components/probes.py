@@ -29,7 +29,7 @@ class LightProbes(Spatial, Checked):
     spacing: float | None = None
     """The metres between probes, or None to suit the box."""
     layers: Sequence[int] | None = None
-    """The layers that a bake sees, or None for all. Leave out those of things that your code moves."""
+    """The layers that a bake sees, or None for all."""
     intensity: float = 1.0
     """Multiplies the baked light. Changing it needs no new bake."""
 

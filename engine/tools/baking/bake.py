@@ -97,7 +97,10 @@ def _records(light: Array, planes: Array, sky_shares: Array) -> Array:
     probes["peak"] = colors.max(axis=(1, 2))
     peaks = np.maximum(probes["peak"].astype(float), 1e-30)[:, None, None]
     probes["faces"][..., :DAYLIGHT] = np.rint(255 * np.sqrt(colors / peaks).clip(0, 1))
-    daylight_shares = light[..., DAYLIGHT] / np.maximum(light[..., 1], 1e-30)
-    probes["faces"][..., DAYLIGHT] = np.rint(255 * daylight_shares.clip(0, 1))
+    daylight_shares = light[..., DAYLIGHT:] / np.maximum(colors, 1e-30)
+    red, green, blue = np.moveaxis(np.rint(255 * np.sqrt(daylight_shares.clip(0, 1))), -1, 0)
+    probes["faces"][..., DAYLIGHT] = green
+    by_side_and_axis = np.stack([red, blue], axis=-1).reshape(-1, 2, 3, 2)
+    probes["daylight"] = by_side_and_axis.swapaxes(1, 2)
     probes["openness"] = np.rint(16 * (sky_shares / _OPEN_SKY).clip(0, 1)) / 16
     return probes

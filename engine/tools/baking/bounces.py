@@ -120,7 +120,7 @@ def bounce(
             direction = ray_direction(probe, ray, count)
             triangle = tree.triangles[rays.triangles[probe, ray]]
             for channel in range(CHANNELS):
-                albedo = triangle.albedo[1 if channel == DAYLIGHT else channel]
+                albedo = triangle.albedo[channel if channel < DAYLIGHT else channel - DAYLIGHT]
                 add_to_faces(out, probe, direction, channel, faces[link, channel] * albedo * weight)
 
 

@@ -14,7 +14,7 @@ from engine.ecs.base_world import column_table
 from engine.ecs.hierarchy.interpolation import interpolate_poses
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.spatial.bodies import body_components
-from engine.ecs.spatial.roles import have_role
+from engine.ecs.spatial.roles import have_role, moved_entities
 from engine.ecs.tables import parents_by_row, row_of
 from engine.ecs.world import World
 from engine.graphics.components.camera import Camera
@@ -27,7 +27,7 @@ from engine.graphics.render.sources.volumes import CAMERA, CullingVolumes
 from engine.maths.colors import to_linear
 from engine.maths.vec import V3, Array
 
-_MOVING_ROLES = ("placer", "aimer", "player", "agent", "controllable", "vehicle", "character", "limb")
+_MOVING_ROLES = ("placer", "aimer", "player", "agent", "controllable", "vehicle", "character", "limb", "mover")
 _EVERYWHERE = 1e7
 """The metres from the eye within which things are gathered."""
 _EMISSIVE = slice(MATERIAL_NUMBERS.start + 4, MATERIAL_NUMBERS.start + 7)
@@ -136,6 +136,8 @@ def moving_rows(world: World) -> Array:
     moves = np.zeros(len(in_use), bool)
     for role in _MOVING_ROLES:
         moves |= have_role(world, in_use, role)
+    for entity in moved_entities(world):
+        moves[row_of(world, entity)] = True
     for group in deformed_groups(world):
         moves[group.rows] = True
     movers: list[type[object]] = [Camera, *body_components(world)]
@@ -157,6 +159,7 @@ def still_surfaces(
     volumes = CullingVolumes()
     volumes.eye = eye
     volumes.layers = layers
+    volumes.is_bake = True
     volumes.is_parallel = True  # So crowds keep their own geometry.
     volume = volumes.records[CAMERA]
     volume["eye"] = eye

@@ -1,6 +1,6 @@
 """The kernel that sends rays from each probe, and finds the light that leaves whatever they meet.
 
-Light has four channels here: red, green and blue, and then how much of the green is daylight.
+Light has six channels here: red, green and blue, and then how much of each is daylight.
 """
 
 import math
@@ -25,8 +25,9 @@ from engine.tools.baking.triangles import (
     ray_direction,
 )
 
-CHANNELS = 4
+CHANNELS = 6
 DAYLIGHT = 3
+"""The first of its three channels."""
 _SHADOW_LIFT = 1e-3
 _SUN_DISTANCE = 1e7
 _DIMMEST_LAMP = 1e-4
@@ -85,14 +86,14 @@ def trace_probes(
             rays.distances[probe, ray] = distance
             if index == MISSED:
                 light = _sky_light(lights.sky, direction)
-                daylight = light[1]
+                daylight = light
                 rays.sky_shares[probe] += 1 / count
             else:
                 point = vec.add(origin, vec.scale(direction, distance))
                 light, daylight = _light_leaving(tree, lights, index, point, direction, stack)
             for channel in range(3):
                 add_to_faces(rays.light, probe, direction, channel, light[channel] * weight)
-            add_to_faces(rays.light, probe, direction, DAYLIGHT, daylight * weight)
+                add_to_faces(rays.light, probe, direction, DAYLIGHT + channel, daylight[channel] * weight)
 
 
 def new_stacks(probe_count: int) -> Array:
@@ -109,10 +110,10 @@ def _sky_light(sky: Array, direction: V3) -> V3:
 
 def _light_leaving(
     tree: TriangleTree, lights: StillLights, index: int, point: V3, direction: V3, stack: Array
-) -> tuple[V3, float]:
+) -> tuple[V3, V3]:
     """What a point gives off, and reflects of the suns and the lamps. With it comes its DAYLIGHT."""
     if is_back(tree, index, direction):
-        return vec.ZERO, 0.0
+        return vec.ZERO, vec.ZERO
     normal = normal_facing(tree, index, direction)
     point = vec.add(point, vec.scale(normal, _SHADOW_LIFT))
     sunlight = vec.ZERO
@@ -121,10 +122,14 @@ def _light_leaving(
         facing = vec.dot(normal, toward)
         if facing > 0.0 and not is_blocked(tree, point, toward, _SUN_DISTANCE, stack, by_all=False):
             sunlight = vec.add(sunlight, vec.scale(vec.load(lights.sun_colors, sun), facing))
-    red, green, blue = vec.add(sunlight, _lamplight(tree, lights.lamps, point, normal, stack))
+    light = vec.add(sunlight, _lamplight(tree, lights.lamps, point, normal, stack))
     triangle = tree.triangles[index]
-    reflected = red * triangle.albedo[0], green * triangle.albedo[1], blue * triangle.albedo[2]
-    return vec.add(reflected, vec.of(triangle.emissive)), sunlight[1] * triangle.albedo[1]
+    albedo = vec.of(triangle.albedo)
+    return vec.add(_reflected(light, albedo), vec.of(triangle.emissive)), _reflected(sunlight, albedo)
+
+
+def _reflected(light: V3, albedo: V3) -> V3:
+    return light[0] * albedo[0], light[1] * albedo[1], light[2] * albedo[2]
 
 
 def _lamplight(tree: TriangleTree, lamps: Array, point: V3, normal: V3, stack: Array) -> V3:

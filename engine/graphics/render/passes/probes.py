@@ -15,7 +15,8 @@ from engine.maths import vec
 from engine.maths.vec import V3
 
 _WORDS_IN_TEXEL = 4
-_TEXELS_IN_PROBE = 3
+_TEXELS_IN_PROBE = 4
+_PEAK_WORD = 11
 _LEAST_DAYLIGHT = 1e-4
 
 
@@ -60,11 +61,11 @@ def _distance(grid: ProbeGrid, point: V3) -> float:
 
 
 def _probe_texture(context: moderngl.Context, grid: ProbeGrid) -> moderngl.Texture:
-    """The records as they are, but for each one's last word: a float32 peak, with the openness in a byte."""
+    """The records as they are, but for one word of each: a float32 peak, with the openness in a byte."""
     probes = grid.probes
     words = probes.view("<u4").reshape(len(probes), -1).copy()
     peak_bits = probes["peak"].astype(np.float32).view(np.uint32)
-    words[:, -1] = peak_bits | np.rint(probes["openness"] * 255).astype(np.uint32)
+    words[:, _PEAK_WORD] = peak_bits | np.rint(probes["openness"] * 255).astype(np.uint32)
     rows = math.ceil(len(probes) * _TEXELS_IN_PROBE / WIDTH)
     texels = np.zeros(rows * WIDTH * _WORDS_IN_TEXEL, np.uint32)
     texels[: words.size] = words.ravel()

@@ -71,6 +71,11 @@ class Draws:
         """Whether only what casts shadows is wanted."""
         return self._viewer != CAMERA
 
+    @property
+    def for_bake(self) -> bool:
+        """Whether a bake of light is asking. It runs no shader, so it wants colours in the vertices."""
+        return self._list.volumes.is_bake
+
     def sees(self, layer: int) -> bool:
         """Whether things on a layer are wanted."""
         if self._viewer == LAMPS:

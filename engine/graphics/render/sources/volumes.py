@@ -67,6 +67,8 @@ class CullingVolumes:
         self.camera_back: V3 = vec.Z
         self.is_parallel = False
         """Whether the camera's view is orthographic, or partly so."""
+        self.is_bake = False
+        """Whether the draws are for a bake of light, and no picture."""
         self.camera: int | None = None
         """The camera's entity."""
         self.layers: tuple[int, ...] | None = None
