@@ -216,7 +216,7 @@ def test_bounced_sunlight_dims_with_the_sun():
 @cases("normal", down=(0, -1, 0), east=(1, 0, 0), north=(0, 0, -1))
 def test_a_brighter_sun_brightens_only_its_own_share_of_each_colour(normal):
     """The ground glows red and blue. A bake under the brighter sun gives the expected colour."""
-    text = ground(', emissive = [0.6, 0, 0.4]', color=(0.7, 0.7, 0.7)) + DARK
+    text = ground(", emissive = [0.6, 0, 0.4]", color=(0.7, 0.7, 0.7)) + DARK
     point = np.add((0, 2, 0), np.multiply(normal, 0.25))
     app = with_white_cube(baked_only(bake(text.replace("intensity = 0.8", "intensity = 0.1"))))
     app.world.get(app.world.find("sun"), DirectionalLight).intensity = 0.8

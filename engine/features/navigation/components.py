@@ -10,6 +10,8 @@ from engine import Angle, ColumnComponent, Entity, Vec3
 from engine.kernels import vec
 from engine.plugin import Checked, Kind, Layer, Scale, Spatial, numbers_kind, require
 
+from .body_size import USUAL_SIZE
+
 NOWHERE = (math.inf, math.inf, math.inf)
 """The destination of an Agent that has none."""
 ROUTE_CORNERS = 12
@@ -79,10 +81,10 @@ class Agent(Spatial, ColumnComponent):
     """How quickly its velocity can change, in metres a second each second."""
     turn_speed: float = 9.0
     """How quickly it turns to face its `velocity`, in radians a second. At 0, its rotation is left alone."""
-    radius: float = 0.0
-    """How far it keeps walls and others from its centre. 0 means the Navigation's, and 0.4 to others."""
-    height: float = 0.0
-    """The headroom that it needs. 0 means the Navigation's, and 1.8 to others, whom it can pass under."""
+    radius: float = USUAL_SIZE
+    """How far it keeps walls and others from its centre. -1 means the Navigation's, and 0.4 to others."""
+    height: float = USUAL_SIZE
+    """The headroom that it needs. -1 means the Navigation's, and 1.8 to others, whom it can pass under."""
     layer: Layer = 0
     """The layer on which queries meet its capsule."""
     destination: Place = NOWHERE

@@ -16,7 +16,8 @@ Fields = dict[str, object]
 _NO_LIMIT = 1e9
 """What `Character.strength` held for no limit, before it could be None."""
 UNSET_AGENT_SIZES = {"radius": 0.400000000001, "height": 1.800000000001}
-"""What an Agent held for no size of its own, before that was 0."""
+"""What an Agent held for no size of its own, before that was USUAL_AGENT_SIZE."""
+USUAL_AGENT_SIZE = -1.0
 
 
 def upgraded_fields(class_name: str, saved: Fields) -> Fields:
@@ -42,13 +43,14 @@ def upgraded_table(class_name: str, saved: StoredTable) -> StoredTable:
 def _upgrade_agent(fields: Fields) -> None:
     for name, unset in UNSET_AGENT_SIZES.items():
         if fields.get(name) == unset:
-            fields[name] = 0.0
+            fields[name] = USUAL_AGENT_SIZE
 
 
 def _upgrade_agent_table(table: StoredTable) -> None:
     for name, unset in UNSET_AGENT_SIZES.items():
         if name in table.columns:
-            table.columns[name] = np.where(table.columns[name] == unset, 0.0, table.columns[name])
+            sizes = table.columns[name]
+            table.columns[name] = np.where(sizes == unset, USUAL_AGENT_SIZE, sizes)
 
 
 def _upgrade_environment(fields: Fields) -> None:

@@ -14,7 +14,7 @@ from engine.ecs.files import parse_toml, read_text
 from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError
 from engine.persistence.migrations import renames
-from engine.persistence.migrations.saved_fields import UNSET_AGENT_SIZES
+from engine.persistence.migrations.saved_fields import UNSET_AGENT_SIZES, USUAL_AGENT_SIZE
 
 Table = dict[str, FieldValue]
 """A TOML table, whose values may be of any of TOML's types."""
@@ -108,7 +108,7 @@ def _upgrade_agent(part: _ScenePart) -> None:
     for name, unset in UNSET_AGENT_SIZES.items():
         key = _key_in(agent, name)
         if agent.get(key) == unset:
-            agent[key] = 0.0
+            agent[key] = USUAL_AGENT_SIZE
 
 
 def _upgrade_rigid_body(part: _ScenePart, folder: Path) -> None:

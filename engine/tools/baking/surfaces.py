@@ -27,7 +27,17 @@ from engine.graphics.render.sources.volumes import CAMERA, CullingVolumes
 from engine.maths.colors import to_linear
 from engine.maths.vec import V3, Array
 
-_MOVING_ROLES = ("placer", "aimer", "player", "agent", "controllable", "vehicle", "character", "limb", "mover")
+_MOVING_ROLES = (
+    "placer",
+    "aimer",
+    "player",
+    "agent",
+    "controllable",
+    "vehicle",
+    "character",
+    "limb",
+    "mover",
+)
 _EVERYWHERE = 1e7
 """The metres from the eye within which things are gathered."""
 _EMISSIVE = slice(MATERIAL_NUMBERS.start + 4, MATERIAL_NUMBERS.start + 7)

@@ -53,7 +53,7 @@ def is_larger(grid: TileGrid, baked: TileGrid) -> bool:
 
 
 def _fitted(length: float, baked: float, least: float) -> float:
-    if not 0 < length < math.inf:  # It has been given no size of its own.
+    if not 0 <= length < math.inf:  # It has been given no size of its own.
         return baked
     length = clamp(length, min(least, baked), _LARGEST_SIZE)
     if _LEAST_SHARE * baked * (1 - _ROUNDING) <= length <= baked * (1 + _ROUNDING):
