@@ -68,8 +68,9 @@ def _colors_at(vertices: Array, terrain: Terrain, matrix: Array) -> Array:
 def _faded_in(values: Array, least: float | None, blend: float) -> Array | float:
     if least is None:
         return 1.0
-    shares: Array = (0.5 + 0.5 * (values - least) / blend).clip(0, 1)
-    return shares * shares * (3 - 2 * shares)
+    shares = (0.5 + 0.5 * (values - least) / blend).clip(0, 1)
+    eased: Array = shares * shares * (3 - 2 * shares)
+    return eased
 
 
 def _mask_at(mask: Image | None, channel: int, uvs: Array) -> Array | float:
