@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from engine import (
+    Agent,
     App,
     Character,
     Collider,
     EngineError,
+    Obstacle,
     RigidBody,
     Scenery,
     TilePiece,
@@ -220,3 +222,55 @@ def test_nothing_is_walkable_inside_a_block():
     tiles.cell = 1
     bake_navigation(app.world)
     assert abs(nearest_walkable(app.world, (0, 1.5, 0))[::2]).max() > 1.5
+
+
+def two_rooms(kit):
+    floors = [(x, 0, z, FLOOR, 0) for x in range(12) for z in (-1, 0)]
+    app, _, tiles = level(kit, floors + [(x, 0, 0, DOORWAY if x == 11 else WALL, 0) for x in range(12)])
+    bake_navigation(app.world, radius=0.3)
+    return app, tiles
+
+
+@pytest.mark.parametrize("radius", [None, 0.2])
+def test_a_path_takes_an_opened_wall_as_after_a_whole_bake(kit, radius):
+    paths = []
+    for is_baked_before in (True, False):
+        app, tiles = two_rooms(kit)
+        app.world.spawn(Transform((2, 0, -2)), Obstacle(size=0.5))
+        assert find_path(app.world, (0, 0, 0), (0, 0, -2), radius=radius)[:, 0].max() > 20
+        tiles.cells = [
+            (*cell[:3], DOORWAY, 0) if cell == [2, 0, 0, WALL, 0] else cell for cell in tiles.cells.tolist()
+        ]
+        if not is_baked_before:
+            bake_navigation(app.world, radius=0.5)
+            bake_navigation(app.world, radius=0.3)
+        paths.append(find_path(app.world, (0, 0, 0), (0, 0, -2), radius=radius))
+    assert paths[0][:, 0].max() < 5
+    assert np.array_equal(*paths)
+
+
+def test_an_agent_takes_an_opened_wall_alike_after_a_rewind(kit):
+    app, _ = two_rooms(kit)
+    world = app.world
+    agent = world.spawn(Transform(), Agent(destination=(0, 0, -2)))
+    app.step(5)
+    saved = app.snapshot()
+    checksums = []
+    for _ in range(2):
+        app.restore(saved)
+        app.step(5)
+        ((_, (tiles,)),) = world.query(Tiles)
+        tiles.cells = [cell for cell in tiles.cells.tolist() if cell != [1, 0, 0, WALL, 0]]
+        app.step(150)
+        assert world.get(agent, Agent).arrived
+        checksums.append(app.checksum())
+    assert checksums[0] == checksums[1]
+
+
+def test_a_baked_level_may_be_emptied_and_laid_again(kit):
+    app, tiles = two_rooms(kit)
+    floors = [cell for cell in tiles.cells.tolist() if cell[3] == FLOOR]
+    tiles.cells = []
+    app.step()
+    tiles.cells = floors
+    assert len(find_path(app.world, (0, 0, 0), (0, 0, -2))) == 2

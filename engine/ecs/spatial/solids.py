@@ -92,6 +92,9 @@ class Triangles:
 class Shell:
     """The surface that a plugin gives to an entity's Collider. Derive from it. It must never change."""
 
+    renews_navigation: ClassVar[bool] = False
+    """Whether navigation is baked again when such a surface comes, goes or is replaced."""
+
     def make_triangles(self) -> Triangles:
         """In the entity's own space. It is called at most once, and only if there is a Collider."""
         raise NotImplementedError

@@ -47,6 +47,8 @@ class Bake:
     """So many of the triangles, at the end, are those of Transient entities."""
     outlives_transients: bool = False
     """Whether it comes from a saved game, which left those entities out."""
+    shells_stamp: int = 0
+    """A hash of the Shells that navigation follows, as they were then. It is 0 for none."""
 
     @cached_property
     def stamp(self) -> int:

@@ -3,22 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine import EngineError, Transient, World
-from engine.kernels import Array, members
+from engine.kernels import Array, members, rows_of
 from engine.plugin import (
     QueryFilter,
+    Shell,
     Triangles,
+    all_shells,
     family_of,
     find_resource,
+    have_colliders,
     layer_set,
     scenery_triangles,
     service,
 )
 
-from .bake_input import AgentSize, Bake, SurfaceModifiers, layers_of
+from .bake_input import AgentSize, Bake, SurfaceModifiers, digest, layers_of
 from .components import Agent, Navigation, Obstacle
 from .modifiers import modifiers_of
 from .state import Navigator
@@ -28,6 +32,7 @@ if TYPE_CHECKING:
 
 _SPARE_SURFACES = 8
 """How many surfaces are kept beyond those that agents walk on, for queries and for agents who come back."""
+_shell_digests: WeakKeyDictionary[Shell, int] = WeakKeyDictionary()
 
 
 def bake_navigation(
@@ -51,11 +56,26 @@ def bake_navigation(
 
 
 def bake_if_asked(world: World, dt: float) -> None:
-    """Bake for a Navigation resource that is new, or has been edited."""
+    """Bake for a Navigation resource that is new, or has been edited, and after a Tiles has changed."""
     settings = find_resource(world, Navigation)
     bake = service(world, Navigator).bake
-    if settings is not None and (bake is None or not bake.suits(settings)):
+    if settings is None:
+        return
+    if bake is None or not bake.suits(settings):
         _bake(world, settings, earlier=bake)
+    elif bake.shells_stamp != _shells_stamp(world):
+        _bake(world, settings, earlier=bake, may_be_empty=True)
+
+
+def _shells_stamp(world: World) -> int:
+    """A hash of the solid Shells that navigation follows. It depends on their triangles alone."""
+    stamp = 0
+    for entity, shell in all_shells(world).items():
+        if shell.renews_navigation and have_colliders(world, rows_of(world, np.array([entity])))[0]:
+            if shell not in _shell_digests:
+                _shell_digests[shell] = digest(shell.triangles.points, shell.triangles.indices)
+            stamp += _shell_digests[shell]
+    return stamp
 
 
 def forget_bake(world: World) -> None:
@@ -74,17 +94,7 @@ def surface_of(world: World) -> "Surface":
     bake_if_asked(world, 0.0)
     navigator = service(world, Navigator)
     assert navigator.bake
-    modifiers = modifiers_of(world)
-
-    # If an exception cuts the update short, the navigator must not be left with half a surface.
-    surface = navigator.surface
-    navigator.surface = None
-    if surface is not None and surface.bake.stamp == navigator.bake.stamp:
-        surface.update(modifiers)
-    else:
-        surface = _new_surface(navigator, navigator.bake, modifiers)
-    navigator.surface = surface
-    return surface
+    return _renew_surface(navigator, navigator.bake, modifiers_of(world))
 
 
 def surface_for_size(world: World, usual: "Surface", size: AgentSize) -> "Surface":
@@ -93,8 +103,8 @@ def surface_for_size(world: World, usual: "Surface", size: AgentSize) -> "Surfac
         return usual
     navigator = service(world, Navigator)
     surfaces = navigator.other_surfaces
-    surface = surfaces.pop(size, None)  # As in `surface_of`, it is put back only once it is whole.
-    if surface is None:
+    surface = surfaces.pop(size, None)  # It is put back only once it is whole.
+    if surface is None or not surface.follow_usual():
         surface = usual.resized(size)
     else:
         surface.update(usual.modifiers)
@@ -128,10 +138,11 @@ def group_by_size(sizes: Array) -> dict[AgentSize, Array]:
     return {size: groups[size] for size in sorted(groups)}
 
 
-def _bake(world: World, settings: Navigation, earlier: Bake | None) -> None:
-    """Gather the scenery's triangles, and make a new Surface unless they and the settings are unchanged.
+def _bake(world: World, settings: Navigation, earlier: Bake | None, *, may_be_empty: bool = False) -> None:
+    """Gather the scenery's triangles, and bring the Surface up to date with them and the settings.
 
     After a load, `earlier` stands in for the Transient scenery that the game has yet to build again.
+    With `may_be_empty`, `earlier` also stays if no scenery is left, as while a game lays a level anew.
     """
     replace(settings)  # Making a copy checks the numbers again.
     layers = layers_of(settings)
@@ -153,7 +164,11 @@ def _bake(world: World, settings: Navigation, earlier: Bake | None) -> None:
             np.concatenate([scenery.indices, transient.indices + np.int32(len(scenery.points))]),
             np.concatenate([scenery.behind, transient.behind]),
         )
+    navigator = service(world, Navigator)
     if not len(scenery.indices):
+        if earlier and may_be_empty:
+            navigator.bake = replace(earlier, shells_stamp=_shells_stamp(world))
+            return
         raise _no_scenery_error(layers)
     bake = Bake(
         points=scenery.points,
@@ -167,10 +182,10 @@ def _bake(world: World, settings: Navigation, earlier: Bake | None) -> None:
         layers=layers,
         transient_count=len(transient.indices) if transient else 0,
         outlives_transients=outlives_transients,
+        shells_stamp=_shells_stamp(world),
     )
-    navigator = service(world, Navigator)
     if navigator.surface is None or navigator.surface.bake.stamp != bake.stamp:
-        navigator.surface = _new_surface(navigator, bake, modifiers_of(world))
+        _renew_surface(navigator, bake, modifiers_of(world))
     navigator.bake = bake
     settings._bake = bake.stamp
 
@@ -198,10 +213,17 @@ def _families_with(world: World, *components: type) -> set[int]:
     return entities
 
 
-def _new_surface(navigator: Navigator, bake: Bake, modifiers: SurfaceModifiers) -> "Surface":
-    """Those of the other sizes are dropped, to be baked again when they are next needed."""
-    from .solver.surface import Surface
+def _renew_surface(navigator: Navigator, bake: Bake, modifiers: SurfaceModifiers) -> "Surface":
+    """If it has to be made anew, those of the other sizes are dropped, to be baked when they are needed."""
+    # If an exception cuts the update short, the navigator must not be left with half a surface.
+    surface = navigator.surface
+    navigator.surface = None
+    if surface is not None and (surface.bake.stamp == bake.stamp or surface.take_scenery(bake)):
+        surface.update(modifiers)
+    else:
+        from .solver.surface import Surface
 
-    surface = Surface(bake, modifiers)
-    navigator.other_surfaces.clear()
+        navigator.other_surfaces.clear()
+        surface = Surface(bake, modifiers)
+    navigator.surface = surface
     return surface

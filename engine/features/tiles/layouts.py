@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 class _TileLayout(Shell):
     """One state of a Tiles. Its batches and its surface are made when they are first asked for."""
 
+    renews_navigation = True
+
     def __init__(self, tiles: Tiles, earlier: "_TileLayout | None") -> None:
         self.cells = tiles.cells
         self.size: V3 = tiles.cell

@@ -11,7 +11,19 @@ import numpy as np
 from engine.kernels import V3, Array, distinct, vec
 
 from ..bake_input import AgentSize, Bake, SurfaceModifiers, digest
-from .navmesh import END_PATCH, FIRST_PATCH, FLAT, LINK, NO_ISLAND, NO_LINK, PATCH, PORTAL, USAGE, NavMesh
+from .navmesh import (
+    END_PATCH,
+    FIRST_PATCH,
+    FLAT,
+    LINK,
+    NO_ISLAND,
+    NO_LINK,
+    PATCH,
+    PORTAL,
+    USAGE,
+    NavMesh,
+    TileGrid,
+)
 from .nearest import ANY_ISLAND, nearest_place, snap_place
 from .patches import bake_tiles
 from .portals import find_islands, make_portals
@@ -26,7 +38,7 @@ from .shapes import (
     triangle_bounds,
 )
 from .spans import new_workspace
-from .tiling import choose_grid, choose_grid_beside, concatenated_ranges, tile_overlaps
+from .tiling import choose_grid, choose_grid_beside, concatenated_ranges, tile_hashes, tile_overlaps
 
 _SNAP_MARGIN = 2.0
 """A place snaps to the surface from this many metres more than the agents' radius."""
@@ -62,11 +74,7 @@ class Surface:
         self.size = AgentSize(float(bake.radius), float(bake.height))
         self._usual = usual
         self.snap_distance = bake.radius + _SNAP_MARGIN
-        self._scenery: Array = usual._scenery if usual else scenery_of(bake)
-        if usual is None:
-            grid = choose_grid(bake, self._scenery)
-        else:
-            grid = choose_grid_beside(usual.navmesh.grid, bake, self._scenery)
+        self._scenery, grid = self._scenery_and_grid(bake)
         self.navmesh: NavMesh = NavMesh(
             patches=np.zeros(_FIRST_PATCH_CAPACITY, PATCH),
             portals=np.zeros(_FIRST_CAPACITY, PORTAL),
@@ -86,6 +94,42 @@ class Surface:
         self._height_limit = _HEIGHT_GROWTH * self._used("heights") + _SPARE_HEIGHTS
         self._finish_change()
         self.update(modifiers)
+
+    def _scenery_and_grid(self, bake: Bake) -> tuple[Array, TileGrid]:
+        if self._usual:
+            scenery = self._usual._scenery
+            return scenery, choose_grid_beside(self._usual.navmesh.grid, bake, scenery)
+        scenery = scenery_of(bake)
+        return scenery, choose_grid(bake, scenery)
+
+    def take_scenery(self, bake: Bake) -> bool:
+        """Bake again the tiles whose triangles differ in `bake`. It ends as a new Surface would be.
+
+        Returns False, with nothing changed, if `bake` needs another grid. Otherwise call `update` next,
+        since the obstacles are taken off.
+        """
+        scenery, grid = self._scenery_and_grid(bake)
+        if grid != self.navmesh.grid:
+            return False
+        overlaps = tile_overlaps(grid, triangle_bounds(scenery))
+        old_hashes = tile_hashes(grid, self._scenery, self._scenery_overlaps)
+        changed_tiles = np.flatnonzero(old_hashes != tile_hashes(grid, scenery, overlaps))
+        self.bake = bake
+        self._scenery = scenery
+        self._scenery_overlaps = overlaps
+
+        obstacles = self.modifiers.obstacles
+        self.modifiers = self.modifiers._replace(obstacles=obstacles[:0])
+        self._before_obstacles = None
+        self._change_tiles(changed_tiles, self._tiles_under_changes(obstacles, obstacles[:0]))
+        return True
+
+    def follow_usual(self) -> bool:
+        """Take the scenery of the surface for the Navigation's own size, as `take_scenery` does."""
+        usual = self._usual
+        if usual is None or usual._scenery is self._scenery:
+            return True
+        return self.take_scenery(replace(usual.bake, radius=self.size.radius, height=self.size.height))
 
     @property
     def without_obstacles(self) -> NavMesh:
@@ -125,8 +169,10 @@ class Surface:
             self._before_obstacles = self._copy_navmesh()
         obstacle_tiles = self._tiles_under_changes(previous.obstacles, modifiers.obstacles)
         area_tiles = self._tiles_under_changes(previous.areas, modifiers.areas)
-        self._bake_tiles(distinct(np.concatenate([obstacle_tiles, area_tiles])))
+        self._change_tiles(obstacle_tiles, area_tiles)
 
+    def _change_tiles(self, *tiles: Array) -> None:
+        self._bake_tiles(distinct(np.concatenate(tiles)))
         patch_limit = _PATCH_GROWTH * len(self.patches_in_use()) + _SPARE_PATCHES
         if self._used("patches") > patch_limit or self._used("heights") > self._height_limit:
             self._compact()

@@ -28,6 +28,8 @@ _FINEST_CELLS_PER_RADIUS = 8
 _MOST_CELLS_PER_RADIUS = 16
 _ROUND_NUMBERS = (1, 1.25, 2, 2.5, 5)
 _CLIMB_TOLERANCE = 1e-3
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_HASH_SHIFT = np.uint64(32)
 
 
 class TileOverlaps(NamedTuple):
@@ -136,6 +138,24 @@ def tile_overlaps(grid: TileGrid, bounds: WorldBounds) -> TileOverlaps:
     tiles = (starts[shapes, 1] + rows) * grid.count_x + starts[shapes, 0] + columns
     order = tiles.argsort(kind="stable")
     return TileOverlaps(tiles[order], shapes[order])
+
+
+def tile_hashes(grid: TileGrid, triangles: Array, overlaps: TileOverlaps) -> Array:
+    """For each tile, a hash of the TRIANGLEs that bear on it, and of their order."""
+    triangle_hashes = np.ones(len(triangles), np.uint64)
+    for words in triangles.view(np.uint64).reshape(len(triangles), -1).T:
+        triangle_hashes = _mixed(triangle_hashes ^ words)
+    places_in_tiles = np.arange(len(overlaps.tiles)) - overlaps.tiles.searchsorted(overlaps.tiles)
+    terms = _mixed(triangle_hashes[overlaps.shapes] + places_in_tiles.astype(np.uint64))
+    hashes = np.zeros(grid.count_x * grid.count_z, np.uint64)
+    np.add.at(hashes, overlaps.tiles, terms)
+    return hashes
+
+
+def _mixed(words: Array) -> Array:
+    words = (words ^ words >> _HASH_SHIFT) * _HASH_FACTOR
+    mixed: Array = (words ^ words >> _HASH_SHIFT) * _HASH_FACTOR
+    return mixed
 
 
 def _tiles_under(grid: TileGrid, points: Array) -> Array:
