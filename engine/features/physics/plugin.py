@@ -21,6 +21,7 @@ from .conflicts import check_bodies
 from .joint import Joint, JointBroke
 from .joint_poses import joint_pose_to_save, joint_to_save
 from .solids import Colliders
+from .stored_shape import StoredShape
 from .systems import (
     SimulationHolder,
     catch_up_physics,
@@ -42,7 +43,7 @@ def install(app: App) -> None:
     world = app.world
     declare(world, Collider, RigidBody, Character, Joint, Vehicle, Wheel)
     declare(world, Physics, ContactBegan, ContactEnded, JointBroke, component=False)
-    declare(world, Contacts, component=False, in_scenes=False)
+    declare(world, Contacts, StoredShape, component=False, in_scenes=False)
 
     declare_role(world, Character, "character", refuses=["vehicle", "ground", "placer"])
     declare_role(world, Vehicle, "vehicle", refuses=["controllable", "aimer"])

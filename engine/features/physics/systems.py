@@ -34,15 +34,17 @@ def simulation_of(world: World) -> "Simulation | None":
     if holder.simulation:
         _FORK_GUARD.check()
     elif table_of(world, Collider).count or table_of(world, RigidBody).count:
-        holder.simulation = _new_simulation(world, None)
+        holder.simulation = _new_simulation(world, None, None)
     return holder.simulation
 
 
-def _new_simulation(world: World, snapshot: "RapierSnapshot | None") -> "Simulation":
+def _new_simulation(
+    world: World, snapshot: "RapierSnapshot | None", earlier: "Simulation | None"
+) -> "Simulation":
     from .solver.simulation import Simulation
 
     _FORK_GUARD.check()
-    return Simulation(world, snapshot)
+    return Simulation(world, snapshot, earlier)
 
 
 # Systems
@@ -140,7 +142,7 @@ def restore_physics(world: World, snapshot: "RapierSnapshot | Clearances | None"
                 for terrain, heights in snapshot.items()
             }
         elif snapshot is not None and len(snapshot):
-            simulation = _new_simulation(world, snapshot)
+            simulation = _new_simulation(world, snapshot, earlier)
             if simulation.adopt(world, earlier):
                 holder.simulation = simulation
     if holder.simulation is None:

@@ -36,9 +36,10 @@ if TYPE_CHECKING:
 class Simulation:
     """All that physics keeps for one world, outside its components."""
 
-    def __init__(self, world: World, snapshot: RapierSnapshot | None) -> None:
+    def __init__(self, world: World, snapshot: RapierSnapshot | None, earlier: "Simulation | None") -> None:
         """It raises ValueError for a snapshot that can't be read."""
-        self.scene = RapierScene(RapierWorld(snapshot))
+        rapier = RapierWorld(snapshot, earlier.scene.rapier if earlier else None)
+        self.scene: RapierScene = RapierScene(rapier)
         self.game_queries = GameQueries(self.scene)
         self.needs_sync = True
         """Whether a query in this tick must call `sync` first."""
@@ -134,9 +135,13 @@ class Simulation:
         scene = self.scene
         scene.rapier.set_gravity(vec.of(physics.gravity))
         columns = physics_columns(world)
-        advance_kinematic_bodies(world, columns, self._edits, dt)
-        walk_dynamic_bodies(columns, dt)
+        if columns.body_table.count:
+            advance_kinematic_bodies(world, columns, self._edits, dt)
+            walk_dynamic_bodies(columns, dt)
         self._sync_edits(world, columns)
+        if scene.rapier.is_idle and not (columns.character_count or columns.vehicle_count):
+            send_contact_events(world, scene, columns.motions)
+            return
         measure_platforms(world, columns, scene, dt)
         if columns.character_count:
             self._move_characters(world, columns, physics.gravity[1], dt)

@@ -9,6 +9,7 @@ import rapier3d as rp
 from engine.kernels import V3, Array
 from engine.plugin import LAYERS
 
+from .large_shapes import LargeShapes
 from .objects import EDITS_CONTACTS, IDENTITY, RapierObjects, as_box, as_pose, offset_of
 from .shapes import Shape, heightfield
 from .values import Box, Pose, ShapeKind
@@ -34,8 +35,10 @@ _FILTERS_PAIRS = rp.ActiveHooks.FILTER_CONTACT_PAIRS
 class RapierColliders:
     """Each method takes a collider's entity."""
 
-    def __init__(self, objects: RapierObjects) -> None:
+    def __init__(self, objects: RapierObjects, large_shapes: LargeShapes) -> None:
         self._objects = objects
+        self._large_shapes = large_shapes
+        self._collider_to_edit = objects.collider_to_edit
         self._collider = objects.collider
         self.entities: KeysView[int] = objects.collider_handles.keys()
         """A live view."""
@@ -52,24 +55,29 @@ class RapierColliders:
         builder = builder.restitution_combine_rule(rp.CoefficientCombineRule.MAX)
         parent = objects.body_handles[body] if body else None
         objects.collider_handles[entity] = objects.space.add_collider(builder, parent)
+        objects.has_collider_edits = True
+        if shape.shape_type in (rp.ShapeType.TRIMESH, rp.ShapeType.HEIGHTFIELD):
+            self._large_shapes.note_shape(entity)
 
     def remove(self, entity: int) -> None:
         self._objects.space.remove_collider(self._objects.collider_handles.pop(entity))
+        self._objects.has_collider_edits = True
+        self._large_shapes.forget(entity)
         self._heightfield_sizes.pop(entity, None)
         self._objects.editing_contacts.discard(entity)
         self._objects.revision += 1
 
     def set_skin(self, entity: int, metres: float) -> None:
         """Have bodies rest this far from its surface."""
-        self._collider(entity).contact_skin = metres
+        self._collider_to_edit(entity).contact_skin = metres
 
     def disable(self, entity: int) -> None:
         """From now on, no body and no query meets it."""
-        self._collider(entity).is_enabled = False
+        self._collider_to_edit(entity).is_enabled = False
 
     def put(self, entity: int, pose: Pose) -> None:
         """`pose` is on its body, or in the world if it has none."""
-        collider = self._collider(entity)
+        collider = self._collider_to_edit(entity)
         if collider.parent:
             collider.position_wrt_parent = rp.Isometry3(*pose)
         else:
@@ -78,22 +86,24 @@ class RapierColliders:
 
     def set_heights(self, entity: int, heights: Array, size: V3) -> None:
         """Give a heightfield other heights. Rapier wakes the bodies on it, and finds their contacts anew."""
-        collider = self._collider(entity)
+        collider = self._collider_to_edit(entity)
         old_box = as_box(collider.shape.compute_aabb(IDENTITY))
         collider.shape = heightfield(heights, size)
+        # Snapshots share the unchanged parts of Rapier's bytes, but would hold a whole shape for each edit.
+        self._large_shapes.forget(entity)
         if as_box(collider.shape.compute_aabb(IDENTITY)) != old_box:
             self._objects.are_queries_stale = True
 
     def set_meetings(self, entity: int, *, is_sensor: bool, layer: int, ignores: tuple[int, ...]) -> None:
         """Say what it meets, and whether it stops that."""
-        collider = self._collider(entity)
+        collider = self._collider_to_edit(entity)
         collider.is_sensor = is_sensor
         collider.active_collision_types = _ALL_PAIRS if is_sensor else _ALL_PAIRS_BUT_SCENERY
         collider.collision_groups = _collision_groups(layer, ignores)
         self._objects.revision += 1
 
     def set_material(self, entity: int, *, mass: float, friction: float, bounce: float) -> None:
-        collider = self._collider(entity)
+        collider = self._collider_to_edit(entity)
         collider.mass = mass
         collider.friction = friction
         collider.restitution = bounce
@@ -108,9 +118,8 @@ class RapierColliders:
         self._add_hook(entity, _FILTERS_PAIRS)
 
     def _add_hook(self, entity: int, hook: rp.ActiveHooks) -> None:
-        collider = self._collider(entity)
-        if not collider.active_hooks.contains(hook):
-            collider.active_hooks |= hook
+        if not self._collider(entity).active_hooks.contains(hook):
+            self._collider_to_edit(entity).active_hooks |= hook
 
     # Reading
 

@@ -45,6 +45,8 @@ class RapierObjects:
         """The colliders that have that flag."""
         self.are_queries_stale = False
         """Whether a collider has come or been moved since Rapier last prepared for queries."""
+        self.has_collider_edits = False
+        """Whether a collider may have come, gone or changed since the last step."""
         self.revision = 0
         """It rises when a body or a collider goes, and when a collider is told what it meets."""
         self.pushed: list[rp.RigidBody] = []
@@ -56,6 +58,10 @@ class RapierObjects:
         self.body_entities[handle.index] = entity
 
     def collider(self, entity: int) -> rp.Collider:
+        return self.collider_set[self.collider_handles[entity]]
+
+    def collider_to_edit(self, entity: int) -> rp.Collider:
+        self.has_collider_edits = True
         return self.collider_set[self.collider_handles[entity]]
 
     def body_of(self, collider: rp.Collider) -> rp.RigidBody | None:
@@ -75,4 +81,5 @@ class RapierObjects:
         if self.are_queries_stale:
             self.space.update_query_pipeline()
             self.are_queries_stale = False
+            self.has_collider_edits = True  # It may move colliders to where their bodies were put.
         return self.space.query_pipeline

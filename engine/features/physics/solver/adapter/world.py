@@ -11,12 +11,16 @@ from .cars import CarBodies
 from .colliders import RapierColliders
 from .contacts import ContactHooks, RapierContacts, RapierHooks
 from .joints import RapierJoints
+from .large_shapes import LargeShapes, StoredShapes
 from .objects import RapierObjects
 from .probes import CharacterProbe
 from .queries import RapierQueries
 
-RapierSnapshot: TypeAlias = tuple[str, bytes]
-"""Rapier's version, and its own snapshot, which only that version can read."""
+RapierSnapshot: TypeAlias = tuple[str, bytes, StoredShapes, bool] | tuple[str, bytes]
+"""Rapier's version, and its own snapshot, which only that version can read.
+
+Then come the large shapes, and whether a collider was edited after the last step. Older saves lack those.
+"""
 
 _VERSION = ".".join(rp.__version__.split(".")[:2])
 _TOP_SPEED = 10_000.0
@@ -30,8 +34,8 @@ _MANY_AWAKE = 48
 class RapierWorld:
     """Its results are the same on any count of threads."""
 
-    def __init__(self, snapshot: RapierSnapshot | None) -> None:
-        """It raises ValueError for a snapshot that can't be read."""
+    def __init__(self, snapshot: RapierSnapshot | None, earlier: "RapierWorld | None") -> None:
+        """It raises ValueError for a snapshot that can't be read. `earlier` lends it large shapes."""
         space = _restore(snapshot) if snapshot else rp.PhysicsWorld((0.0, -9.81, 0.0))
         parameters = space.integration_parameters
         parameters.normalized_max_linear_velocity = _TOP_SPEED
@@ -42,15 +46,35 @@ class RapierWorld:
         self._gravity: V3 | None = None
         """As it was last given, before rounding."""
         self._objects = RapierObjects(space)
+        self._large_shapes = LargeShapes(self._objects)
+        if snapshot:
+            self._restore_shapes(snapshot, earlier)
         self.substeps: int = parameters.num_solver_iterations
         self.bodies = RapierBodies(self._objects)
-        self.colliders = RapierColliders(self._objects)
+        self.colliders = RapierColliders(self._objects, self._large_shapes)
         self.joints = RapierJoints(self._objects)
         self.contacts = RapierContacts(self._objects)
         self.queries = RapierQueries(self._objects)
 
+    def _restore_shapes(self, snapshot: RapierSnapshot, earlier: "RapierWorld | None") -> None:
+        shapes: StoredShapes = ()
+        has_collider_edits = True
+        if len(snapshot) != 2:
+            _, _, shapes, has_collider_edits = snapshot
+        self._objects.has_collider_edits = has_collider_edits
+        try:
+            self._large_shapes.restore(shapes, earlier._large_shapes if earlier else None)
+        except Exception as error:  # Rapier has its own error classes.
+            raise ValueError(f"its shapes can't be read: {error}") from None
+
     def snapshot(self) -> RapierSnapshot:
-        return _VERSION, self._space.snapshot()
+        with self._large_shapes.left_out() as shapes:
+            return _VERSION, self._space.snapshot(), shapes, self._objects.has_collider_edits
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether a step would change nothing, as there is no body and no collider has been edited."""
+        return not (self._objects.bodies or self._objects.has_collider_edits)
 
     def set_gravity(self, gravity: V3) -> None:
         """If that changes it, every body wakes."""
@@ -75,6 +99,7 @@ class RapierWorld:
         finally:
             space.physics_hooks = None
             self._objects.are_queries_stale = False
+        self._objects.has_collider_edits = False
         self.bodies.end_step()
 
     def _choose_thread(self) -> None:
@@ -114,7 +139,7 @@ class RapierWorld:
 
 
 def _restore(snapshot: RapierSnapshot) -> rp.PhysicsWorld:
-    version, data = snapshot
+    version, data = snapshot[:2]
     if version != _VERSION:
         raise ValueError(f"its physics is from Rapier {version}")
     try:
