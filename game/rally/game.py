@@ -4,7 +4,7 @@ from engine import App, Gizmos, Text, Vehicle, World
 from game.rally import props
 from game.rally.driving import drive, fit_wheels, put_on_road, show_speed
 from game.rally.race import Race, time_laps
-from game.rally.track import FILES, make_pines_solid
+from game.rally.track import FILES
 
 PANEL = "#10141ca0"
 KEYS = "WASD or the arrows drive. Space is the handbrake, and R puts you back on the road."
@@ -48,7 +48,6 @@ def lap_result(times: list[float]) -> Text:
 def setup(app: App) -> None:
     """A game: race your own ghost over hills, through a gate and across a rope bridge."""
     app.load_scene(FILES / "rally.toml")
-    make_pines_solid(app.world)
     props.build_start(app.world)
     props.build_gate(app.world)
     props.build_crates(app.world)
