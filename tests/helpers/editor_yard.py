@@ -74,6 +74,7 @@ def open_file(name):
 
 
 def open_yard(text=SCENE):
+    write("pyproject.toml", "")  # so that other tests' folders don't count as part of this game
     write("lamp.toml", LAMP)
     Path("yard.toml").write_bytes(text.encode())
     return open_file("yard.toml")

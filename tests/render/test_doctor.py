@@ -39,7 +39,7 @@ def test_the_doctor_describes_the_machine(healthy_run):
 
 
 def test_the_doctor_finds_every_scene_right(healthy_run):
-    assert healthy_run.printed.count(" right ") == 5
+    assert healthy_run.printed.count(" right ") == 6
 
 
 def test_the_doctor_leaves_one_file(healthy_run):
@@ -63,7 +63,7 @@ def run_on_old_opengl():
 
 @pytest.mark.posix
 def test_the_doctor_fails_every_scene_where_opengl_is_too_old(run_on_old_opengl):
-    assert run_on_old_opengl.printed.count("FAILED") == 5
+    assert run_on_old_opengl.printed.count("FAILED") == 6
 
 
 @pytest.mark.posix
@@ -84,6 +84,7 @@ def test_a_reference_scene_is_drawn_as_stored(scene):
 
 NOTICED_IN = {
     "set_sky_light": "outdoors",
+    "set_probes": "bounce",
     "set_lamps": "lamps",
     "fit_cascades": "daylight",
     "choose_cascades": "daylight",

@@ -12,12 +12,14 @@ from engine import (
     App,
     Bar,
     Camera,
+    Daylight,
     Decal,
     DirectionalLight,
     Emitter,
     Environment,
     Fog,
     Gizmos,
+    LightProbes,
     LookAt,
     Material,
     Mesh,
@@ -146,6 +148,26 @@ def cameras(app: App) -> None:
     app.add_render_pass(lambda frame: frame.post_process(FILES / "haze.frag"))
 
 
+def furnish_room(world: World) -> None:
+    """A corner between a red wall and a green one, with a spot light on the floor."""
+    world.spawn(AmbientLight(intensity=0.02))
+    world.spawn(Transform((0, -0.1, 0), scale=(4, 0.2, 4)), Mesh("cube"))
+    world.spawn(Transform((0, 1.25, -2), scale=(4, 2.5, 0.2)), Mesh("cube"))
+    world.spawn(Transform((-2, 1.25, 0), scale=(0.2, 2.5, 4)), Mesh("cube", "red"))
+    world.spawn(Transform((2, 1.25, 0), scale=(0.2, 2.5, 4)), Mesh("cube", "green"))
+    world.spawn(Transform((0, 2.4, 0), {"pitch": -math.pi / 2}), SpotLight(intensity=12))
+
+
+def bounce(app: App) -> None:
+    """Baked light, under the sky of a Daylight's dusk."""
+    world = app.world
+    furnish_room(world)
+    world.spawn(LightProbes(FILES / "bounce.probes", intensity=2))
+    world.spawn(Daylight(hour=18.3))
+    world.spawn(Transform((1, 1.4, -1), scale=0.8), Mesh("sphere"))
+    _look_from(world, (0, 1.6, 6), height=1.3)
+
+
 SCENES: dict[str, Callable[[App], None]] = {
-    scene.__name__: scene for scene in (daylight, lamps, outdoors, effects, cameras)
+    scene.__name__: scene for scene in (daylight, lamps, outdoors, effects, cameras, bounce)
 }
