@@ -274,3 +274,35 @@ def test_a_baked_level_may_be_emptied_and_laid_again(kit):
     app.step()
     tiles.cells = floors
     assert len(find_path(app.world, (0, 0, 0), (0, 0, -2))) == 2
+
+
+def test_an_edit_bakes_only_the_navmesh_tiles_near_it(monkeypatch):
+    from engine.features.navigation.solver import surface
+
+    counts = []
+    bake_tiles = surface.bake_tiles
+
+    def counted(tiles, *others):
+        counts.append(bake_tiles(tiles, *others))
+        return counts[-1]
+
+    monkeypatch.setattr(surface, "bake_tiles", counted)
+    app, _, tiles = level(["cube"], [(x, 0, z, 0, 0) for x in range(64) for z in range(64)])
+    tiles.cell = 1
+    bake_navigation(app.world)
+    whole = sum(counts)
+    counts.clear()
+    tiles.place(40, 1, 40, 0)
+    app.step()
+    assert 0 < sum(counts) < whole / 3
+
+
+def test_a_loaded_game_keeps_the_navmesh_that_it_was_saved_with(kit, tmp_path):
+    app, _ = two_rooms(kit)
+    app.world.spawn(Transform((6, 1, 0), scale=(1, 2, 4)), Collider())  # No bake has seen it.
+    app.step()
+    app.save_game(tmp_path / "rooms.save")
+    loaded = App()
+    loaded.load_game(tmp_path / "rooms.save")
+    loaded.step()
+    assert len(find_path(loaded.world, (0, 0, 0), (10, 0, 0))) == 2
