@@ -266,7 +266,7 @@ def test_an_agent_with_a_negative_speed_is_named(app, world):
 
 
 @pytest.mark.parametrize("field", ["reach", "height", "turn_speed"])
-@pytest.mark.parametrize("value", [-0.5, float("nan")])
+@pytest.mark.parametrize("value", [-1.0, float("nan")])
 def test_a_setting_that_is_negative_or_no_number_is_refused(app, world, field, value):
     world.spawn(Transform((0, -0.5, 0), scale=(8, 1, 8)), Collider())
     bake_navigation(world)

@@ -5,7 +5,6 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-from save_files import editing_save
 from walking import positions, ranks, run_until_arrived
 
 from engine import (
@@ -25,7 +24,6 @@ from engine import (
     is_walk_clear,
     nearest_walkable,
     random_walkable,
-    raycast,
 )
 from support import close, stage, write
 from town import box, floor, house, wall_with_door
@@ -371,53 +369,3 @@ def test_a_giant_walks_straight_through_a_pack_of_rats(app, world):
         swerves.append(abs(world.get(giant, Transform).position[2]))
     assert world.get(giant, Agent).arrived
     assert max(swerves) < 0.5
-
-
-def test_an_agent_with_no_size_of_its_own_is_a_persons_size_to_a_ray(world):
-    world.spawn(Transform(), Agent())
-    close(raycast(world, (5, 1, 0), (-1, 0, 0)).point, (0.4, 1, 0))
-    close(raycast(world, (0, 5, 0), (0, -1, 0)).point, (0, 1.8, 0))
-
-
-@pytest.mark.parametrize("form", ["game", "scene"])
-def test_the_numbers_that_once_stood_for_no_size_are_read_as_none(app, world, form):
-    world.spawn(Transform(), Agent(radius=0.400000000001, height=1.800000000001), name="unsized")
-    world.spawn(Transform(), Agent(radius=0.4, height=1.8), name="sized")
-    if form == "game":
-        app.save_game("old.save")
-        app.load_game("old.save")
-    else:
-        app.save_scene("old.toml")
-        app.load_scene("old.toml", replace=True)
-    agents = [world.get(world.find(name), Agent) for name in ("unsized", "sized")]
-    assert [(agent.radius, agent.height) for agent in agents] == [(-1, -1), (0.4, 1.8)]
-
-
-@pytest.mark.parametrize("form", ["program", "scene", "save of format 2"])
-def test_agents_with_a_radius_of_0_are_points_that_keep_no_room(app, world, form):
-    floor(world)
-    bake_navigation(world)
-    if form == "scene":
-        text = (
-            "[entities.a]\nAgent.radius = 0\n[entities.b]\nAgent.radius = 0\nTransform.position = [0.1, 0, 0]"
-        )
-        app.load_scene(write("points.toml", text))
-    else:
-        world.spawn(Transform(), Agent(radius=0), name="a")
-        world.spawn(Transform((0.1, 0, 0)), Agent(radius=0), name="b")
-    if form == "save of format 2":
-        app.save_game("old.save")
-        with editing_save("old.save") as (document, _):
-            document["format"] = 2
-        app.load_game("old.save")
-    app.step(30)
-    close(world.get(world.find("b"), Transform).position, (0.1, 0, 0), 1e-6)
-
-
-def test_a_point_walks_through_another_to_its_destination(app, world):
-    floor(world)
-    bake_navigation(world)
-    world.spawn(Transform(), Agent(radius=0, height=0))
-    walker = world.spawn(Transform((-1, 0, 0)), Agent(radius=0, height=0, destination=(1, 0, 0)))
-    app.step(90)
-    close(world.get(walker, Transform).position, (1, 0, 0), 0.11)

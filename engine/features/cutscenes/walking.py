@@ -65,8 +65,8 @@ class WalkStep:
             return True
         lift = (0.0, self._height_of_origin(), 0.0)
         agent = self._agent
-        radius = agent.radius if agent and agent.radius >= 0 else None
-        height = agent.height if agent and agent.height >= 0 else None
+        radius = agent.radius if agent else None
+        height = agent.height if agent else None
         path = find_path(self._world, vec.sub(position, lift), destination, radius=radius, height=height)
         if path is None:
             return False

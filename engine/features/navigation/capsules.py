@@ -27,7 +27,6 @@ from engine.kernels import (
 )
 from engine.plugin import FAR, QueryFilter, QueryShape, Ray, Solids, have_colliders, have_role
 
-from .body_size import body_height, body_radius
 from .components import Agent
 from .poses import world_position
 
@@ -244,11 +243,11 @@ def _place_capsules(
             continue
         if agents.limits_layers and not _is_among(columns.layer[slot], agents.layers):
             continue
-        radius = body_radius(columns.radius[slot])
+        radius = columns.radius[slot]
         capsules.entities[count] = agents.entities[i]
         capsules.radii[count] = radius
         vec.store(capsules.bases, count, vec.add(world_position(poses, agents.rows[i]), (0.0, radius, 0.0)))
-        capsules.lengths[count] = max(body_height(columns.height[slot]) - 2 * radius, 0.0)
+        capsules.lengths[count] = max(columns.height[slot] - 2 * radius, 0.0)
         count += 1
     return count
 

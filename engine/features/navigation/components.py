@@ -10,13 +10,18 @@ from engine import Angle, ColumnComponent, Entity, Vec3
 from engine.kernels import vec
 from engine.plugin import Checked, Kind, Layer, Scale, Spatial, numbers_kind, require
 
-from .body_size import USUAL_SIZE
-
 NOWHERE = (math.inf, math.inf, math.inf)
 """The destination of an Agent that has none."""
 ROUTE_CORNERS = 12
 """How many corners of its route an Agent holds. It asks for more before they run out."""
 _ROUTE_NUMBERS = 4 * ROUTE_CORNERS
+UNSET_RADIUS = 0.400000000001
+UNSET_HEIGHT = 1.800000000001
+"""An Agent whose radius or height is left at this takes the Navigation's, as far as the scenery goes.
+
+To other agents it is a person's size. The last digit tells it from that size as someone would write it, and
+survives arrays, scenes and saves, as a flag beside it would not.
+"""
 
 
 def _check_place(value: vec.UserValue) -> vec.V3:
@@ -81,10 +86,10 @@ class Agent(Spatial, ColumnComponent):
     """How quickly its velocity can change, in metres a second each second."""
     turn_speed: float = 9.0
     """How quickly it turns to face its `velocity`, in radians a second. At 0, its rotation is left alone."""
-    radius: float = USUAL_SIZE
-    """How far it keeps walls and others from its centre. -1 means the Navigation's, and 0.4 to others."""
-    height: float = USUAL_SIZE
-    """The headroom that it needs. -1 means the Navigation's, and 1.8 to others, whom it can pass under."""
+    radius: float = UNSET_RADIUS
+    """How far it keeps others and walls from its centre. At the default, walls are at the Navigation's."""
+    height: float = UNSET_HEIGHT
+    """The headroom that it needs, by default the Navigation's. It ignores those wholly above or below it."""
     layer: Layer = 0
     """The layer on which queries meet its capsule."""
     destination: Place = NOWHERE

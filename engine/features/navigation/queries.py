@@ -13,7 +13,7 @@ from engine.kernels import V3, Array, Vector, vec
 from engine.plugin import not_compiled, require
 
 from .baker import surface_of, surfaces_for_agents
-from .body_size import USUAL_SIZE
+from .components import UNSET_HEIGHT, UNSET_RADIUS
 
 if TYPE_CHECKING:
     from .solver.surface import Surface
@@ -91,10 +91,12 @@ def is_walk_clear(
 def _surface_for(world: World, radius: float | None, height: float | None) -> "Surface":
     if radius is None and height is None:
         return surface_of(world)
-    require(radius is None or 0 <= radius < math.inf, f"radius must be finite, and 0 or more, not {radius}")
-    require(height is None or height >= 0, f"height must be 0 or more, not {height}")
-    radii = np.array([USUAL_SIZE if radius is None else radius], float)
-    heights = np.array([USUAL_SIZE if height is None else height], float)
+    radius = UNSET_RADIUS if radius is None else radius
+    height = UNSET_HEIGHT if height is None else height
+    require(0 <= radius < math.inf, f"radius must be finite, and 0 or more, not {radius}")
+    require(height >= 0, f"height must be 0 or more, not {height}")
+    radii = np.array([radius], float)
+    heights = np.array([height], float)
     (surface,) = surfaces_for_agents(world, surface_of(world), radii, heights)
     return surface
 

@@ -15,9 +15,6 @@ Fields = dict[str, object]
 
 _NO_LIMIT = 1e9
 """What `Character.strength` held for no limit, before it could be None."""
-UNSET_AGENT_SIZES = {"radius": 0.400000000001, "height": 1.800000000001}
-"""What an Agent held for no size of its own, before that was USUAL_AGENT_SIZE."""
-USUAL_AGENT_SIZE = -1.0
 
 
 def upgraded_fields(class_name: str, saved: Fields) -> Fields:
@@ -38,19 +35,6 @@ def upgraded_table(class_name: str, saved: StoredTable) -> StoredTable:
     if class_name in _TABLE_UPGRADES:
         _TABLE_UPGRADES[class_name](table)
     return table
-
-
-def _upgrade_agent(fields: Fields) -> None:
-    for name, unset in UNSET_AGENT_SIZES.items():
-        if fields.get(name) == unset:
-            fields[name] = USUAL_AGENT_SIZE
-
-
-def _upgrade_agent_table(table: StoredTable) -> None:
-    for name, unset in UNSET_AGENT_SIZES.items():
-        if name in table.columns:
-            sizes = table.columns[name]
-            table.columns[name] = np.where(sizes == unset, USUAL_AGENT_SIZE, sizes)
 
 
 def _upgrade_environment(fields: Fields) -> None:
@@ -95,13 +79,11 @@ def _upgrade_character_table(table: StoredTable) -> None:
 
 
 _FIELD_UPGRADES: dict[str, Callable[[Fields], None]] = {
-    "Agent": _upgrade_agent,
     "Environment": _upgrade_environment,
     "Navigation": _upgrade_navigation,
     "RigidBody": _upgrade_rigid_body,
 }
 _TABLE_UPGRADES: dict[str, Callable[[StoredTable], None]] = {
-    "Agent": _upgrade_agent_table,
     "Character": _upgrade_character_table,
     "RigidBody": _upgrade_rigid_body_table,
 }

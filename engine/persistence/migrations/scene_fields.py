@@ -14,7 +14,6 @@ from engine.ecs.files import parse_toml, read_text
 from engine.ecs.reflect.aliases import FieldValue
 from engine.errors import EngineError
 from engine.persistence.migrations import renames
-from engine.persistence.migrations.saved_fields import UNSET_AGENT_SIZES, USUAL_AGENT_SIZE
 
 Table = dict[str, FieldValue]
 """A TOML table, whose values may be of any of TOML's types."""
@@ -48,7 +47,6 @@ def upgrade_entities(entities: Iterable[object], folder: Path) -> None:
             parts += _parts_of(entity)
     _rename_classes_and_fields(part.components for part in parts)
     for part in parts:
-        _upgrade_agent(part)
         _upgrade_rigid_body(part, folder)
 
 
@@ -100,15 +98,6 @@ def _upgrade_environment(tables: list[Table]) -> None:
         light_key = _key_in(table, "sky_light")
         if table.get(light_key) is False:
             table[light_key] = "auto"
-
-
-def _upgrade_agent(part: _ScenePart) -> None:
-    """An override that took a prefab's size away held a number that stood for none."""
-    agent = _table_at(part.components, "agent")
-    for name, unset in UNSET_AGENT_SIZES.items():
-        key = _key_in(agent, name)
-        if agent.get(key) == unset:
-            agent[key] = USUAL_AGENT_SIZE
 
 
 def _upgrade_rigid_body(part: _ScenePart, folder: Path) -> None:

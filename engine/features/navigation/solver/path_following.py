@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from engine.kernels import V3, Array, Ints, kernel, vec
 
-from ..body_size import body_height, body_radius
 from .agent_state import (
     LOOK_PERIOD,
     SETTLED,
@@ -90,9 +89,7 @@ def follow_routes(
         goal = vec.load(agents.goal, slot)
         to_goal = flat_distance(read_point(walker.position), goal)
         settled_count = buckets[_goal_bucket(agents, slot, buckets)]
-        huddle_radius = body_radius(agents.radius[slot]) * (
-            _HUDDLE_BASE + _HUDDLE_GROWTH * math.sqrt(settled_count)
-        )
+        huddle_radius = agents.radius[slot] * (_HUDDLE_BASE + _HUDDLE_GROWTH * math.sqrt(settled_count))
 
         intention = _STAND
         if agents.on_link[slot]:
@@ -108,7 +105,7 @@ def follow_routes(
         body.patience = WEIGHTS.patience if to_goal < huddle_radius else WEIGHTS.long_patience
         body.is_joining_huddle = (
             huddle_radius < to_goal < _JOINING_RANGE * huddle_radius
-            and huddle_radius > _LARGE_HUDDLE * body_radius(agents.radius[slot])
+            and huddle_radius > _LARGE_HUDDLE * agents.radius[slot]
             and intention.to_corner > to_goal - 1  # Its next corner is the goal, or is as far away.
         )
 
@@ -130,8 +127,8 @@ def _count_settled(walkers: Array, agents: AgentColumns, buckets: Array) -> None
 def _describe_body(body: Record, agents: AgentColumns, walker: Record, intention: _Intention) -> None:
     slot = walker.slot
     body.x, body.y, body.z = read_point(walker.position)
-    body.radius = body_radius(agents.radius[slot])
-    body.height = body_height(agents.height[slot])
+    body.radius = agents.radius[slot]
+    body.height = agents.height[slot]
     body.bulk = walker.size[0]
     body.velocity_x = agents.velocity[slot, 0]
     body.velocity_z = agents.velocity[slot, 2]
@@ -169,7 +166,7 @@ def _follow_route(agents: AgentColumns, walker: Record, navmesh: NavMesh, tick: 
     corner_point = route_point(agents, slot, corner)
     to_corner = flat_distance(position, corner_point)
 
-    is_nearer = to_corner < agents.closest_approach[slot] - body_radius(agents.radius[slot]) * _LEAST_PROGRESS
+    is_nearer = to_corner < agents.closest_approach[slot] - agents.radius[slot] * _LEAST_PROGRESS
     if corner != agents.next_corner[slot] or is_nearer:
         agents.next_corner[slot] = corner
         agents.closest_approach[slot] = to_corner
@@ -198,16 +195,12 @@ def _choose_corner(agents: AgentColumns, walker: Record, navmesh: NavMesh, tick:
     is_held_up = agents.stalled_seconds[slot] > WEIGHTS.patience / 2
 
     if corner < last_corner and agents.route[slot, corner + 1].jump != WALKED:
-        if to_corner < body_radius(agents.radius[slot]) * (
-            _CROWDED_LINK_REACH if is_held_up else _LINK_REACH
-        ):
+        if to_corner < agents.radius[slot] * (_CROWDED_LINK_REACH if is_held_up else _LINK_REACH):
             _step_on_to_link(agents, slot, corner, position)
             return corner + 1
     elif corner < last_corner:
         step = agents.speed[slot] * dt
-        warning_distance = _CORNER_WARNING_TICKS * step + (
-            body_radius(agents.radius[slot]) if is_held_up else 0.0
-        )
+        warning_distance = _CORNER_WARNING_TICKS * step + (agents.radius[slot] if is_held_up else 0.0)
         looks_past = is_time_to_look or to_corner < warning_distance
         following = route_point(agents, slot, corner + 1)
         if to_corner < step or (looks_past and is_shortcut(navmesh, walker.patch, position, following)):
@@ -249,7 +242,7 @@ def _cornering_speed(agents: AgentColumns, walker: Record, to_corner: float, dt:
     next_leg = vec.sub(route_point(agents, slot, agents.next_corner[slot] + 1), corner_point)
     cosine = vec.dot(leg, next_leg) / (vec.length(leg) * vec.length(next_leg) + 1e-12)
     sharpness = 1.001 - cosine  # It is never quite 0.
-    braking_distance = to_corner + _CORNER_CUT * body_radius(agents.radius[slot]) / sharpness
+    braking_distance = to_corner + _CORNER_CUT * agents.radius[slot] / sharpness
     return min(speed, math.sqrt(agents.acceleration[slot] * braking_distance))
 
 
@@ -258,7 +251,7 @@ def _arrive(agents: AgentColumns, walker: Record, to_end: float, dt: float) -> f
     slot = walker.slot
     reach = max(agents.reach[slot], _LEAST_REACH)
     if walker.target_radius > 0:
-        reach = max(reach, walker.target_radius + _TARGET_GAP * body_radius(agents.radius[slot]))
+        reach = max(reach, walker.target_radius + _TARGET_GAP * agents.radius[slot])
     if to_end <= reach and agents.stage[slot] == WALKING and not agents.waiting_since[slot]:
         settle(agents, slot, to_end)
         return 0.0

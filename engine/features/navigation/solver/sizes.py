@@ -8,6 +8,7 @@ import math
 
 from engine.kernels import FloatRows, Floats, kernel
 
+from ..components import UNSET_HEIGHT, UNSET_RADIUS
 from .navmesh import NavMesh, TileGrid
 from .records import Record, clamp
 
@@ -27,8 +28,8 @@ def fitted_size(radius: float, height: float, baked: TileGrid) -> tuple[float, f
     No radius is below that grid's cell, so a level that could be baked at all can be baked for every size.
     """
     return (
-        _fitted(radius, baked.agent_radius, baked.cell_width),
-        _fitted(height, baked.agent_height, _LEAST_HEIGHT),
+        _fitted(radius, UNSET_RADIUS, baked.agent_radius, baked.cell_width),
+        _fitted(height, UNSET_HEIGHT, baked.agent_height, _LEAST_HEIGHT),
     )
 
 
@@ -52,8 +53,8 @@ def is_larger(grid: TileGrid, baked: TileGrid) -> bool:
     return grid.agent_radius > baked.agent_radius or grid.agent_height > baked.agent_height
 
 
-def _fitted(length: float, baked: float, least: float) -> float:
-    if not 0 <= length < math.inf:  # It has been given no size of its own.
+def _fitted(length: float, unset: float, baked: float, least: float) -> float:
+    if length == unset or not 0 < length < math.inf:  # It has been given no size of its own.
         return baked
     length = clamp(length, min(least, baked), _LARGEST_SIZE)
     if _LEAST_SHARE * baked * (1 - _ROUNDING) <= length <= baked * (1 + _ROUNDING):

@@ -4,7 +4,6 @@ import math
 
 from engine.kernels import Q4, V3, Ints, Longs, Poses, affine, kernel, quat, vec, world_affine
 
-from ..body_size import body_height, body_radius
 from ..poses import world_position
 from .agent_state import LOOK_PERIOD, SETTLED, AgentColumns, Walkers
 from .navmesh import TileGrid
@@ -76,7 +75,7 @@ def aim_at_targets(
             last_row = row
             position = world_position(poses, row)
             slot = agent_slot_of[row]
-            radius = body_radius(agents.radius[slot]) if slot else _radius_if_character(characters, row)
+            radius = agents.radius[slot] if slot else _radius_if_character(characters, row)
         walkers[index].destination = position
         walkers[index].target_radius = radius
 
@@ -92,12 +91,12 @@ def _radius_if_character(characters: OtherCharacters, row: int) -> float:
 def _has_valid_numbers(agents: AgentColumns, slot: int, position: V3) -> bool:
     """Whether all are finite, and none of its settings is negative. One NaN or infinity spoils the sum."""
     speed: float = agents.speed[slot]
-    radius = body_radius(agents.radius[slot])
+    radius: float = agents.radius[slot]
     acceleration: float = agents.acceleration[slot]
     total = vec.length(position) + speed + radius + acceleration + vec.length(vec.load(agents.velocity, slot))
     # These three may be infinite. A NaN fails each comparison.
     has_valid_limits: bool = (
-        agents.reach[slot] >= 0 and body_height(agents.height[slot]) >= 0 and agents.turn_speed[slot] >= 0
+        agents.reach[slot] >= 0 and agents.height[slot] >= 0 and agents.turn_speed[slot] >= 0
     )
     return has_valid_limits and total < 1e9 and min(speed, radius, acceleration) >= 0
 
