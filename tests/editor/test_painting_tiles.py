@@ -9,8 +9,10 @@ from editor_yard import open_file, saved_text
 
 from engine import EngineError, Tiles
 from engine.tools.editor.camera import OrbitCamera
+from engine.tools.editor.kit_sizes import cell_that_suits
 from engine.tools.editor.tile_tool import TileTool
 from engine.tools.editor.viewport_tool import ToolContext, ToolPointer
+from game import ASSETS
 from support import write
 
 FLOOR, RUG, WALL = range(3)
@@ -127,3 +129,68 @@ def test_removing_a_piece_renumbers_the_rest(tool):
     tool.palette.remove(FLOOR)
     assert written(tool)["kit"] == ["kit/rug.obj", {"model": "kit/wall.obj", "solid": "box"}]
     assert written(tool)["cells"] == [[0, 0, 0, 1, 0]]
+
+
+CRYPT_KIT = ASSETS / "crypt" / "kit"
+DOOR, STONE_WALL = 3, 4
+
+
+@pytest.fixture
+def two_rooms(tool):
+    """Two rooms of one cell, side by side, whose walls stand astride the cells' edges."""
+    tool.palette.add([CRYPT_KIT / "door.glb", CRYPT_KIT / "wall.glb"])
+    tool.palette.chosen = STONE_WALL
+    tool.shape = "Walls"
+    stroke(tool, (0, 0))
+    stroke(tool, (4, 0))
+    return tool
+
+
+def pieces_between_the_rooms(tool):
+    cells = written(tool)["cells"]
+    return [piece for x, _, _, piece, degrees in cells if (x, degrees) in ((0, 270), (1, 90))]
+
+
+def paint_door(tool, x, degrees):
+    tool.shape = "Brush"
+    tool.palette.chosen = DOOR
+    tool.degrees = degrees
+    stroke(tool, (x, 0))
+
+
+def test_rooms_side_by_side_share_one_wall(two_rooms):
+    assert pieces_between_the_rooms(two_rooms) == [STONE_WALL]
+    assert len(written(two_rooms)["cells"]) == 7
+
+
+@pytest.mark.parametrize(("x", "degrees"), [(0, 270), (4, 90)])
+def test_a_door_replaces_a_shared_wall_from_either_side(two_rooms, x, degrees):
+    paint_door(two_rooms, x, degrees)
+    assert pieces_between_the_rooms(two_rooms) == [DOOR]
+    assert len(written(two_rooms)["cells"]) == 7
+
+
+def test_walling_a_room_leaves_its_neighbours_door_open(two_rooms):
+    paint_door(two_rooms, 0, 270)
+    two_rooms.shape = "Walls"
+    two_rooms.palette.chosen = STONE_WALL
+    stroke(two_rooms, (4, 0))
+    assert pieces_between_the_rooms(two_rooms) == [DOOR]
+
+
+def test_walls_that_stand_back_to_back_both_stay(tool):
+    tool.palette.chosen = WALL
+    tool.shape = "Walls"
+    stroke(tool, (0, 0))
+    stroke(tool, (4, 0))
+    assert len(written(tool)["cells"]) == 8
+
+
+def test_a_cell_is_as_high_as_the_stairs_climb():
+    assert cell_that_suits(sorted(CRYPT_KIT.glob("*.glb"))) == (4, 1.6, 4)
+
+
+def test_a_roof_is_not_taken_for_stairs(tool):
+    write("roof.obj", "v -2 0 -2\nv -2 0 2\nv 2 2 2\nv 2 2 -2\nf 1 2 3 4\n")
+    kit = [*Path("kit").absolute().iterdir(), Path("roof.obj").absolute()]
+    assert cell_that_suits(kit) == (4, 3, 4)

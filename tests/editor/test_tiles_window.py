@@ -3,6 +3,8 @@
 import tomllib
 from pathlib import Path
 
+import pytest
+
 from support import at, write
 
 LEVEL = """
@@ -11,6 +13,9 @@ Tiles = { cell = 1, kit = ["cube", "sphere"] }
 """
 LEVELS_ROW = (60, 124)
 SPOT = (660, 380)
+UP_AND_TO_THE_RIGHT = (765, 107)
+"""It is 200 pixels each way from the middle of the view."""
+FIRST_ITEM_OFFSET = 32
 
 
 def test_keys_choose_the_storey_the_piece_and_its_turn(new_window):
@@ -29,3 +34,21 @@ def test_keys_choose_the_storey_the_piece_and_its_turn(new_window):
         cells = tomllib.loads(Path("level.toml").read_text())["entities"]["level"]["Tiles"]["cells"]
     assert [(y, piece, degrees) for _, y, _, piece, degrees in cells] == [(0, 0, 0), (1, 1, 90)]
     assert abs(ghost - bare).max() > 20
+
+
+def test_a_right_click_creates_on_that_spot_and_looking_around_does_not(new_window):
+    with new_window() as window:
+        write("level.toml", LEVEL.replace("cell = 1,", "cell = 1, cells = [[0, 0, 0, 0, 0]],"))
+        window.play("level.toml", "--quality", "low", command="edit")
+        window.keys("7")
+        x, y = UP_AND_TO_THE_RIGHT
+        window.act("mousemove", x, y, "click", 3)
+        window.click(x + 30, y + FIRST_ITEM_OFFSET)
+        window.drag((x - 60, y), (x, y), button=3)
+        window.click(x + 30, y + FIRST_ITEM_OFFSET)
+        window.keys("ctrl+s")
+        entities = tomllib.loads(Path("level.toml").read_text())["entities"]
+    assert list(entities) == ["level", "floor"]
+    east, _, south = entities["floor"]["Transform"]["position"]
+    assert east > 0.5
+    assert south == pytest.approx(-east, abs=0.05)

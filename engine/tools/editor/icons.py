@@ -1,4 +1,4 @@
-"""The icons that show lights, cameras, sounds, players and whatever else has a pose and no Mesh."""
+"""The icons that show lights, cameras, sounds, players and whatever else has a pose and no Mesh or Tiles."""
 
 import math
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from engine import (
     Sound,
     SpotLight,
     ThirdPerson,
+    Tiles,
     Transform,
     View,
     World,
@@ -123,7 +124,7 @@ def _entities_with_icons(preview: ScenePreview, hidden: frozenset[int]) -> Array
     world = preview.world
     select = internals(world).select
     entities = set()
-    for entity in select((Transform,), (Mesh,)).entities.tolist():
+    for entity in select((Transform,), (Mesh, Tiles)).entities.tolist():
         key = preview.keys.get(entity)
         if key is None or preview.is_part(key):
             continue

@@ -23,6 +23,7 @@ from engine.tools.editor.menus import (
     Menus,
     draw_help,
     draw_menu_bar,
+    draw_menu_items,
     run_shortcuts,
     toggle_command,
 )
@@ -55,6 +56,8 @@ _DROP_MARGIN = 6
 _STATE_LIST_WIDTH = 220
 _TOOL_PANEL_SHARE = 0.6
 """How much of the right column an active viewport tool has."""
+
+_CREATE_POPUP = "Create here"
 
 _TITLED = imgui.WindowFlags.NO_COLLAPSE | imgui.WindowFlags.NO_BRING_TO_FRONT_ON_FOCUS
 _BARE = (
@@ -92,6 +95,9 @@ class EditorLayout:
         self.start_state = ""
         """The state in which Play starts the game, or "" to leave that to the game."""
         self._browser_height: float = _MIN_BROWSER_HEIGHT
+        self._right_clicked_at: Pixel | None = None
+        self._creates_at: Pixel | None = None
+        """Where the Create command that is running puts things. None is the middle of the view."""
         self.thumbnails = Thumbnails(session, backend)
         self.browser = AssetBrowser(session.document.path, self.thumbnails, self._defer_placing)
         context = ToolContext(
@@ -218,10 +224,17 @@ class EditorLayout:
             self.status.show_message(f"Saved {document.path.name}")
 
     def _drop_point(self) -> Array:
-        return self.viewport.drop_point()
+        return self.viewport.drop_point(self._creates_at)
 
     def _create(self, label: str) -> None:
-        place_preset(self._session, label, self.viewport.drop_point())
+        place_preset(self._session, label, self._drop_point())
+
+    def _create_at(self, pixel: Pixel | None, create: UserAction) -> None:
+        self._creates_at = pixel
+        try:
+            create()
+        finally:
+            self._creates_at = None
 
     def _defer_placing(self, path: Path, pixel: Pixel | None = None) -> None:
         self.defer(lambda: place_file(self._session, path, self.viewport.drop_point(pixel)))
@@ -310,6 +323,7 @@ class EditorLayout:
             self._draw_toolbar()
         with panel("Scene", scene, _BARE | imgui.WindowFlags.NO_BACKGROUND):
             self._draw_scene(seconds)
+            self._draw_create_popup()
         with panel("Entities", Rect(0, top, _OUTLINER_WIDTH, column_height), _TITLED):
             self._outliner.show()
         self._run(self.toolbox.follow_selection)  # a click may have selected something else
@@ -396,6 +410,20 @@ class EditorLayout:
             self.viewport.update(seconds)
         except EngineError as error:
             self.status.show_error(error)
+
+    def _draw_create_popup(self) -> None:
+        """A right click in the scene opens the Create menu, for that spot."""
+
+        def defer_at_click(create: UserAction) -> None:
+            self.defer(partial(self._create_at, self._right_clicked_at, create))
+
+        if pixel := self.viewport.take_right_click():
+            self._right_clicked_at = pixel
+            imgui.open_popup(_CREATE_POPUP)
+        if imgui.begin_popup(_CREATE_POPUP):
+            imgui.text_disabled(_CREATE_POPUP)
+            draw_menu_items(self._menus["Create"], defer_at_click)
+            imgui.end_popup()
 
     def _accept_dropped_file(self) -> None:
         """ImGui drops only onto an item, so an invisible one covers the viewport during a drag."""

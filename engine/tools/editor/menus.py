@@ -13,6 +13,7 @@ _MOUSE_HELP = {
     "Select; add or take away": "click; Shift+click",
     "Select all that is in a box": "drag",
     "Select a part of a prefab": "double click",
+    "Create something on a spot": "right click",
     "Orbit": "middle drag, Alt+drag",
     "Pan": "Shift+middle drag, Alt+Shift+drag",
     "Zoom": "wheel",
@@ -55,14 +56,19 @@ def draw_menu_bar(menus: Menus, defer: Defer) -> None:
         return
     for title, commands in menus.items():
         if imgui.begin_menu(title):
-            for command in commands:
-                was_clicked, _ = imgui.menu_item(command.label, command.shortcuts, command.is_checked())
-                if was_clicked:
-                    defer(command.action)
-            if imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
-                imgui.close_current_popup()
+            draw_menu_items(commands, defer)
             imgui.end_menu()
     imgui.end_main_menu_bar()
+
+
+def draw_menu_items(commands: list[MenuCommand], defer: Defer) -> None:
+    """Call it inside an open menu or popup."""
+    for command in commands:
+        was_clicked, _ = imgui.menu_item(command.label, command.shortcuts, command.is_checked())
+        if was_clicked:
+            defer(command.action)
+    if imgui.is_key_pressed(imgui.Key.KEY_ESCAPE):
+        imgui.close_current_popup()
 
 
 def run_shortcuts(menus: Menus, defer: Defer) -> None:

@@ -1,7 +1,6 @@
 """What strokes of the tile tool do to a Tiles' cells. Nothing here knows of the window."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -21,7 +20,7 @@ from engine.features.tiles import (
     without,
 )
 from engine.graphics.components.mesh import box_corners
-from engine.maths.vec import V3, Array
+from engine.maths.vec import Array
 
 Square: TypeAlias = tuple[int, int]
 """The x and the z of a cell."""
@@ -32,8 +31,8 @@ _SAME_PLACE = 0.4
 """Two pieces stand in the same place if their boxes share this much of all that they fill."""
 _LEAST_THICKNESS = 0.1
 """For that, a box is at least this share of a cell on each side."""
-_FLAT = 0.3
-"""A piece is a floor if its height is under this share of its width."""
+_THICKEST_WALL = 0.5
+"""As a share of a cell. A thicker piece, such as a tree, may reach into its neighbours."""
 _OUTWARD: tuple[Square, ...] = ((0, -1), (-1, 0), (0, 1), (1, 0))
 """Where each quarter turn takes a cell's -Z edge."""
 
@@ -81,6 +80,7 @@ def walls_around(tiles: Tiles, squares: Sequence[Square], storey: int, piece: in
 def painted(tiles: Tiles, cells: Array, new: Iterable[TileCell]) -> Array:
     """`cells` with these too. Each replaces what stood in its place, as one floor does another."""
     added = checked_cells(list(new))
+    cells = erased(cells, cells[_is_on_shared_edge(tiles, cells, added)])
     rivals = cells[np.isin(_places_of(cells), _places_of(added))]
     is_replaced = np.zeros(len(rivals), bool)
     rival_boxes = _boxes_of(tiles, rivals)
@@ -89,6 +89,34 @@ def painted(tiles: Tiles, cells: Array, new: Iterable[TileCell]) -> Array:
         overlaps = _overlaps(rival_boxes, _boxes_of(tiles, alike[:1])[0])
         is_replaced |= (overlaps > _SAME_PLACE) & np.isin(_places_of(rivals), _places_of(alike))
     return checked_cells(np.vstack([erased(cells, rivals[is_replaced]), added]))
+
+
+def on_free_edges(tiles: Tiles, cells: Array, walls: Iterable[TileCell]) -> list[TileCell]:
+    """Those of the walls whose edge doesn't have a wall or a door already, from the room next door."""
+    wanted = checked_cells(list(walls))
+    return [TileCell(*row) for row in wanted[~_is_on_shared_edge(tiles, wanted, cells)].tolist()]
+
+
+def _is_on_shared_edge(tiles: Tiles, cells: Array, others: Array) -> Array:
+    """For each of `cells`, whether one of `others` fills its place from the next cell, as two walls can.
+
+    The boxes have their true thickness, since walls that only stand back to back are both wanted.
+    """
+    is_shared = np.zeros(len(cells), bool)
+    places = _places_of(cells)
+    for piece, degrees in {(row[PIECE], row[TURN]) for row in others.tolist()}:
+        alike = others[(others[:, PIECE] == piece) & (others[:, TURN] == degrees)]
+        (box,) = _boxes_of(tiles, alike[:1], thickness=0)
+        for east, south in _OUTWARD:
+            step = np.array([east, 0, south, 0, 0])
+            shift = step[:3] * tiles.cell
+            axis = 0 if east else 2
+            is_thin = box[1, axis] - box[0, axis] < _THICKEST_WALL * tiles.cell[axis]
+            if is_thin and math.prod(box[1] - box[0]) > 0:
+                (beside,) = np.isin(places, _places_of(alike + step)).nonzero()
+                boxes = _boxes_of(tiles, cells[beside], thickness=0) + shift
+                is_shared[beside] |= _overlaps(boxes, box) > _SAME_PLACE
+    return is_shared
 
 
 def erased(cells: Array, unwanted: Array | Sequence[TileCell]) -> Array:
@@ -127,27 +155,6 @@ class StoreyBoxes:
             return None
         nearest = met[enters[met].argmin()]
         return TileHit(TileCell(*self._cells[nearest].tolist()), box_corners(self._boxes[nearest]))
-
-
-def cell_that_suits(kit: Sequence[KitItem]) -> V3:
-    """As wide as its widest floor, or else as most pieces are, and as high as most of those that stand."""
-    bounds = [piece_bounds(piece).round(2) for piece in kit]
-    widths = [float(max(high[0] - low[0], high[2] - low[2])) for low, high in bounds]
-    floors = []
-    heights = []
-    for width, (low, high) in zip(widths, bounds, strict=True):
-        if high[1] - low[1] < _FLAT * width:
-            floors.append(width)
-        else:
-            heights.append(float(high[1] - low[1]))
-    width = max(floors) if floors else _commonest(widths)
-    height = _commonest(heights) if heights else width
-    return round(width, 2) or 1.0, round(height, 2) or 1.0, round(width, 2) or 1.0
-
-
-def _commonest(sizes: list[float]) -> float:
-    counts = Counter(round(size, 1) if size > 1 else size for size in sizes)
-    return max(counts, key=lambda size: (counts[size], size))
 
 
 def _places_of(cells: Array) -> Array:

@@ -18,8 +18,9 @@ from engine.ecs.reflect.kinds import relative_path
 from engine.errors import require
 from engine.tools.editor import colors
 from engine.tools.editor.browser import FILE_PAYLOAD
+from engine.tools.editor.kit_sizes import cell_that_suits
 from engine.tools.editor.prefab_usage import game_folder
-from engine.tools.editor.tile_brush import KitItem, cell_that_suits, model_of, without_piece
+from engine.tools.editor.tile_brush import KitItem, model_of, piece_bounds, without_piece
 from engine.tools.editor.viewport_tool import ToolContext
 from engine.tools.inspector import files_under
 
@@ -125,7 +126,10 @@ class TilePalette:
             return
         model = piece.model.file if isinstance(piece.model, ModelFile) else piece.model
         file = os.fspath(model) if isinstance(model, str | os.PathLike) else ""
-        imgui.set_item_tooltip(f"{index}: {Path(file).name}\nRight click for its settings")
+        if imgui.is_item_hovered():
+            low, high = piece_bounds(piece)
+            size = " x ".join(f"{side:.3g}" for side in high - low)
+            imgui.set_item_tooltip(f"{index}: {Path(file).name}\n{size} m\nRight click for its settings")
         canvas = imgui.get_window_draw_list()
         if file and (thumbnail := self._context.thumbnail(file if file in PRIMITIVES else Path(file))):
             canvas.add_image(thumbnail, (left, top), (right, top + _PICTURE_PIXELS))

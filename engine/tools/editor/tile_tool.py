@@ -227,7 +227,8 @@ class TileTool(ViewportTool):
             return list(stroke.touched)
         squares = tile_brush.rectangle_between(stroke.start, square)
         if stroke.shape == "Walls":
-            return list(tile_brush.walls_around(self._tiles(), squares, self.storey, self._piece()))
+            walls = tile_brush.walls_around(self._tiles(), squares, self.storey, self._piece())
+            return tile_brush.on_free_edges(self._tiles(), stroke.before, walls)
         return cells_at(squares)
 
     # What is under the pointer

@@ -80,6 +80,9 @@ class Viewport:
         self._button = imgui.MouseButton.LEFT
         self._pressed_at = self._pointer
         self._is_double_click = False
+        self._has_flown = False
+        """Whether the right button has moved the camera since it went down. If not, it is a click."""
+        self._right_click: Pixel | None = None
 
     @property
     def view(self) -> View:
@@ -98,6 +101,12 @@ class Viewport:
         x, y, z = spot_along(self._session.world, origin, direction, self.camera.setback)
         step = self.snap.metres if self.snap.on and self.snap.metres > 0 else _UNSNAPPED_METRES
         return np.array([round(x / step) * step, y, round(z / step) * step])
+
+    def take_right_click(self) -> Pixel | None:
+        """Where the right button has just been clicked, if it has. Each click is given once."""
+        pixel = self._right_click
+        self._right_click = None
+        return pixel
 
     def frame_selection(self) -> None:
         """Look at the selection. With none, look at everything but the ground."""
@@ -198,6 +207,8 @@ class Viewport:
         elif self._gesture == "fly":
             self.camera.look(right, down)
             direction = np.array([self._is_held(plus) - self._is_held(minus) for plus, minus in _FLYING_KEYS])
+            if direction.any() or np.linalg.norm(self._pointer - self._pressed_at) > _MAX_CLICK_PIXELS:
+                self._has_flown = True
             if imgui.get_io().key_shift:
                 direction *= _FLYING_BOOST
             self.camera.fly(direction, min(seconds, _MAX_FLYING_STEP_SECONDS))
@@ -279,6 +290,7 @@ class Viewport:
         self._is_double_click = imgui.is_mouse_double_clicked(imgui.MouseButton.LEFT)
         if self._button == imgui.MouseButton.RIGHT:
             self._gesture = "fly"
+            self._has_flown = False
         elif self._button == imgui.MouseButton.MIDDLE or io.key_alt:
             self._gesture = "pan" if io.key_shift else "orbit"
         elif self._toolbox.active and self._toolbox.active.press(self._tool_pointer()):
@@ -320,6 +332,9 @@ class Viewport:
             self._toolbox.end_stroke(self._tool_pointer())
         elif gesture == "select":
             self._select()
+        elif gesture == "fly" and not (self._has_flown or self._toolbox.active):
+            x, y = self._pointer.tolist()
+            self._right_click = (x, y)
 
     def _select(self) -> None:
         """With Shift or Ctrl, a box adds to the selection, and a click adds or takes away."""

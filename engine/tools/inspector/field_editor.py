@@ -132,6 +132,8 @@ class FieldEditor:
             changed, chosen = imgui.combo(f"{name}##kind", options.index(current), labels)
             if changed and options[chosen] is not current:
                 return self._choices.initial_value(options[chosen])
+            if _is_one_word(current):
+                return UNCHANGED
         return self._value(name, current, value)
 
     def _value(self, name: str, shape: Shape, value: FieldValue) -> FieldValue:
@@ -303,7 +305,14 @@ def _is_list_of_records(shape: Shape) -> bool:
     return shape.form == "items" and not shape.fixed and [part.form for part in shape.parts] == ["record"]
 
 
+def _is_one_word(option: Shape) -> bool:
+    """Such as the "auto" of `float | Literal["auto"]`. Once it is chosen, there is nothing more to edit."""
+    return option.form == "choice" and len(option.choices) == 1
+
+
 def _type_label(option: Shape) -> str:
+    if _is_one_word(option):
+        return str(option.choices[0])
     kind_name = option.kind.name if option.kind else None
     return getattr(option.cls, "__name__", kind_name) or option.form
 
