@@ -11,6 +11,7 @@ from engine import EngineError, Tiles
 from engine.tools.editor.camera import OrbitCamera
 from engine.tools.editor.kit_sizes import cell_that_suits
 from engine.tools.editor.tile_tool import TileTool
+from engine.tools.editor.toolbox import Toolbox
 from engine.tools.editor.viewport_tool import ToolContext, ToolPointer
 from game import ASSETS
 from support import write
@@ -194,3 +195,10 @@ def test_a_roof_is_not_taken_for_stairs(tool):
     write("roof.obj", "v -2 0 -2\nv -2 0 2\nv 2 2 2\nv 2 2 -2\nf 1 2 3 4\n")
     kit = [*Path("kit").absolute().iterdir(), Path("roof.obj").absolute()]
     assert cell_that_suits(kit) == (4, 3, 4)
+
+
+@pytest.mark.parametrize("mark", ["locked", "hidden"])
+def test_the_key_for_a_tool_says_why_it_cannot_enter(tool, mark):
+    getattr(tool.session, f"set_{mark}")(["tiles"])
+    with pytest.raises(EngineError, match=f"tiles is {mark}"):
+        Toolbox(tool.context).enter_next()

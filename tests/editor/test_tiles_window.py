@@ -16,6 +16,7 @@ SPOT = (660, 380)
 UP_AND_TO_THE_RIGHT = (765, 107)
 """It is 200 pixels each way from the middle of the view."""
 FIRST_ITEM_OFFSET = 32
+LEFT_OF_THE_MENU = (slice(60, 550), slice(210, 750))
 
 
 def test_keys_choose_the_storey_the_piece_and_its_turn(new_window):
@@ -42,7 +43,10 @@ def test_a_right_click_creates_on_that_spot_and_looking_around_does_not(new_wind
         window.play("level.toml", "--quality", "low", command="edit")
         window.keys("7")
         x, y = UP_AND_TO_THE_RIGHT
-        window.act("mousemove", x, y, "click", 3)
+        before = window.picture()[LEFT_OF_THE_MENU]
+        window.act("mousemove", x, y, "mousedown", 3)
+        window.act("mouseup", 3)
+        assert (window.picture()[LEFT_OF_THE_MENU] == before).all(), "the click moved the camera"
         window.click(x + 30, y + FIRST_ITEM_OFFSET)
         window.drag((x - 60, y), (x, y), button=3)
         window.click(x + 30, y + FIRST_ITEM_OFFSET)

@@ -406,10 +406,7 @@ class EditorLayout:
         if imgui.get_drag_drop_payload():
             self._accept_dropped_file()
         self.camera_preview.draw(self.viewport.rect)
-        try:
-            self.viewport.update(seconds)
-        except EngineError as error:
-            self.status.show_error(error)
+        self._run(partial(self.viewport.update, seconds))
 
     def _draw_create_popup(self) -> None:
         """A right click in the scene opens the Create menu, for that spot."""

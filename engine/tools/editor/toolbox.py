@@ -6,6 +6,7 @@ from functools import partial
 
 from slimgui import imgui
 
+from engine.errors import EngineError
 from engine.tools.editor import colors
 from engine.tools.editor.menus import MenuCommand
 from engine.tools.editor.probe_tool import ProbeTool
@@ -61,11 +62,24 @@ class Toolbox:
     def enter_next(self) -> None:
         """Enter the first tool on offer, or the one after the active one. After the last, leave."""
         offered = self.offered()
+        if not offered:
+            raise EngineError(self._why_none_is_offered())
         index = offered.index(self.active) + 1 if self.active in offered else 0
         if index < len(offered):
             self.enter(offered[index])
         else:
             self.leave()
+
+    def _why_none_is_offered(self) -> str:
+        session = self._session
+        for key in session.selection[-1:]:
+            entity = session.preview.ids[key]
+            if entity in session.locked_entities:
+                return f"{key} is locked: click its padlock in the tree, or press Alt+L to unlock everything"
+            if entity in session.hidden_entities:
+                return f"{key} is hidden: click its eye in the tree, or press Alt+H to show everything"
+        names = ", ".join(tool.component.__name__ for tool in self.tools)
+        return f"to paint or shape, select an entity that has one of these: {names}"
 
     def follow_selection(self) -> None:
         """The active tool goes on to a newly selected entity if that has its component, or else ends."""

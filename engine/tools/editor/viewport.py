@@ -205,10 +205,12 @@ class Viewport:
         elif self._gesture == "pan":
             self.camera.pan(right, down, self.rect.height)
         elif self._gesture == "fly":
-            self.camera.look(right, down)
             direction = np.array([self._is_held(plus) - self._is_held(minus) for plus, minus in _FLYING_KEYS])
             if direction.any() or np.linalg.norm(self._pointer - self._pressed_at) > _MAX_CLICK_PIXELS:
                 self._has_flown = True
+            if not self._has_flown:  # a click must not leave an orthographic view
+                return
+            self.camera.look(right, down)
             if imgui.get_io().key_shift:
                 direction *= _FLYING_BOOST
             self.camera.fly(direction, min(seconds, _MAX_FLYING_STEP_SECONDS))
