@@ -87,3 +87,8 @@ def test_the_button_in_the_status_bar_bakes_the_scene(window):
     window.until(lambda state: Path("level.probes").exists(), 30)
     window.keys("ctrl+s")
     assert saved_entities()["grid"]["LightProbes"] == {"spacing": 2, "file": "level.probes"}
+
+
+def test_a_scene_whose_bake_is_missing_is_offered_one():
+    tool = tool_for(LEVEL + '[entities.grid]\nLightProbes.file = "level.probes"\n')
+    assert notice_once_settled(tool) == "The light is not baked"

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from engine.tools.editor.palette import PRESETS
 from support import ROOT, close, ecliptic, write
 
 CODE = """
@@ -28,7 +29,6 @@ def report(app):
     placed = {world.name_of(e): world.world_matrix(e).round(4).tolist() for e, _ in world.query(Transform)}
     return {"placed": {name: matrix for name, matrix in placed.items() if name}}
 """
-CREATE_MENU_ROWS = {"Floor": 0, "Cube": 1, "Point light": 9, "First-person player": 12}
 MIDDLE_X = 565
 MIDDLE_Y = 307
 THREE_CUBES = "".join(
@@ -39,7 +39,7 @@ THREE_CUBES = "".join(
 
 def create(window, label):
     window.click(120, 9)
-    window.click(140, 33 + 17 * CREATE_MENU_ROWS[label])
+    window.click(140, 33 + 17 * list(PRESETS).index(label))
 
 
 def position(matrices, name):

@@ -118,8 +118,11 @@ class ProbeTool(ViewportTool):
         if state != self._seen:
             self._seen = state
             self._compare_at = time.monotonic() + _SETTLING_SECONDS
+            if not len(self.world.query(LightProbes)):
+                # A LightProbes whose file is missing isn't loaded, and a bake mends that.
+                is_unloaded = keys_of_probes(self.session.document.current.data) is not None
+                self._staleness = "The light is not baked" if is_unloaded else ""
         if not len(self.world.query(LightProbes)):
-            self._staleness = ""
             self._compare_at = None
         if self._compare_at and time.monotonic() >= self._compare_at and self.session.gesture is None:
             self._compare_at = None
