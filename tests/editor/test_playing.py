@@ -73,3 +73,18 @@ def test_play_starts_in_the_chosen_state_alone():
 
     play(plugin, "boss")
     assert entered == ["boss"]
+
+
+def test_a_game_saved_in_play_follows_the_level_later():
+    play(loading("level.toml")).save_game("slot.save")
+    write("level.toml", "".join(f"[entities.{name}]\nTransform = {{}}\n" for name in ("saved", "added")))
+    game = App()
+    game.load_game("slot.save")
+    assert names(game) == {"saved", "added"}
+
+
+def test_a_game_saved_and_loaded_in_play_keeps_the_unsaved_edits():
+    game = play(loading("level.toml"))
+    game.save_game("slot.save")
+    game.load_game("slot.save")
+    assert names(game) == {"saved", "unsaved"}

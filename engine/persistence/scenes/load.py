@@ -45,7 +45,9 @@ def load_scene(world: World, path: Path, *, replace: bool, text: str | None = No
         spawn_planned(world, plan, plan.entities)
     with tracker.applying_settings(world):
         plan.settings.apply(world, SceneSettings(), fresh=replace)
-    tracker.add(world, path, plan, is_followed=text is None)
+    origin = tracker.add(world, path, plan)
+    if text is not None:
+        tracker.stand_ins[origin.first_file] = plan.files.opened[path].text
 
 
 def _clear_level(world: World) -> None:

@@ -113,6 +113,8 @@ class OriginTracker:
         """Each lasts as long as its origin does, in this list or in any snapshot."""
         self.foreign: WeakSet[Origin] = WeakSet()
         """Those that came from a save and name a file that is not the game's, which is never read."""
+        self.stand_ins: dict[Path, str] = {}
+        """The unsaved texts that the editor's Play has loaded. In this run they count as the files' own."""
         self._texts: WeakValueDictionary[tuple[tuple[Path, str], ...], SceneTexts] = WeakValueDictionary()
         """So that a save holds a prefab's text once, however often it was spawned."""
         self._versions: dict[str, FileVersion] = {}
@@ -156,7 +158,7 @@ class OriginTracker:
                 continue
             version = origin.texts, origin.sources, origin.first_file
             if version not in are_edited:
-                are_edited[version] = _is_edited(origin)
+                are_edited[version] = not self._is_stand_in(origin) and _is_edited(origin)
             if not are_edited[version]:
                 continue
             entities = origin.entities.values()
@@ -164,6 +166,14 @@ class OriginTracker:
             if not (origin.is_unloaded(world) or is_saved_into_scene):
                 edited.append(origin)
         return edited
+
+    def _is_stand_in(self, origin: Origin) -> bool:
+        """Whether it has the text that is being played, which the file on disk must not undo."""
+        text = self.stand_ins.get(origin.first_file)
+        try:
+            return text is not None and origin.saved_texts().get(origin.first_file) == text
+        except EngineError:
+            return False
 
     def unload_scenes(self, is_gone: Callable[[Origin], bool]) -> None:
         """Have saves no longer follow some scenes."""
@@ -242,7 +252,6 @@ class OriginTracker:
         *,
         from_code: dict[str, tuple[str, ...]] | None = None,
         lost: dict[str, LostEntity] | None = None,
-        is_followed: bool = True,
     ) -> Origin:
         """Record what a plan has made. `path` is None for `spawn_prefab`."""
         texts = {opened_path: file.text for opened_path, file in plan.files.opened.items()}
@@ -256,7 +265,7 @@ class OriginTracker:
             prefabs={key: file_path(prefab) for key, prefab in plan.expansion.prefab_paths.items()},
             sources=tuple(map(file_path, plan.files.opened)),
             checksum=_checksum(plan.files.opened[path].text) if path else _NO_CHECKSUM,
-            texts=self._packed(with_models) if with_models and is_followed else None,
+            texts=self._packed(with_models) if with_models else None,
             outside=plan.outside_references or None,
             from_code=_shared(tuple(from_code.items())) if from_code else None,
             lost=_still_lost(world, lost, entities) if lost else None,
