@@ -21,7 +21,7 @@ from engine.ecs.changes import ChangeDetector
 from engine.ecs.component import sibling_of
 from engine.ecs.devices.bindings import Binding
 from engine.ecs.devices.interceptor import Interceptor
-from engine.ecs.effects import Effects, effects
+from engine.ecs.effects import Effects, confirm_ticks, effects, speculating, tick_needing_final_run
 from engine.ecs.extensions import (
     Timing,
     add_state,
@@ -41,6 +41,7 @@ from engine.ecs.extensions import (
     timing,
 )
 from engine.ecs.guards import ForkGuard
+from engine.ecs.hierarchy.corrections import smoothing_correction
 from engine.ecs.hierarchy.placement import (
     drawn_affine_of,
     drawn_positions,
@@ -197,6 +198,7 @@ __all__ = [
     "clear_distance",
     "collider_bounds",
     "components_in_role",
+    "confirm_ticks",
     "declare",
     "declare_role",
     "describe",
@@ -254,10 +256,13 @@ __all__ = [
     "shown_text",
     "sibling_of",
     "skinned_mesh",
+    "smoothing_correction",
+    "speculating",
     "storable",
     "stored_name",
     "suggest",
     "teleports_of",
+    "tick_needing_final_run",
     "timing",
     "veil_picture",
     "world_affine_of",

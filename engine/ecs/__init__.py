@@ -24,6 +24,7 @@ What plugins use:
 - `extensions`, `tables` and `spatial/`: declarations, arrays for kernels, and rays and solids.
 - `introspection`: looking up classes and fields by name.
 - `effects` and `effect_gate`: what a tick does to the outside, which a replay must not repeat.
+- `speculation`: the same for ticks that a rollback may take back.
 
 The rest:
 

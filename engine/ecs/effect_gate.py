@@ -1,20 +1,29 @@
 """The engine's side of `effects.py`: knowing whether a tick is a repeat, and holding back its effects."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.ecs.files import PathLike, write_text
 
+if TYPE_CHECKING:
+    from engine.ecs.speculation import Speculation
 
-class _ProtectedAttribute(NamedTuple):
+
+class ProtectedAttribute(NamedTuple):
     """An attribute that a rewind must leave alone. Its owner is looked up, since a tick may replace it."""
 
     find_owner: Callable[[], object]
     name: str
+
+    def read(self) -> object:
+        return getattr(self.find_owner(), self.name)
+
+    def write(self, value: object) -> None:
+        setattr(self.find_owner(), self.name, value)
 
 
 class EffectGate:
@@ -25,18 +34,39 @@ class EffectGate:
         """Whether the running tick has been run before, in a replay or a rewind."""
         self.is_rewinding = False
         self._unwritten: dict[Path, str] = {}
-        self._protected: list[_ProtectedAttribute] = []
+        self._protected: list[ProtectedAttribute] = []
+        self.speculation: Speculation | None = None
+        """The effects of an online match's unconfirmed ticks."""
+        self.is_speculating = False
+        """Whether the running tick may be taken back."""
+        self.is_rolling_back = False
+        """Whether the running tick is one that was taken back."""
 
     def lasting(self, action: Callable[[], object]) -> None:
-        if not self.is_repeating:
+        if self.is_speculating and self.speculation:
+            self.speculation.lasting(action)
+        elif not self.is_repeating:
             action()
 
-    def passing(self, action: Callable[[], object]) -> None:
-        if not self.is_rewinding:
+    def passing(
+        self, action: Callable[[], object], key: Hashable = None, place: Sequence[float] | None = None
+    ) -> None:
+        if self.is_speculating and self.speculation:
+            if key is None:
+                key = getattr(action, "__code__", type(action))
+            if self.speculation.is_new(key, place):
+                action()
+        elif not self.is_rewinding:
             action()
+
+    def may_last(self) -> bool:
+        """Whether the running code may change files, or anything else that lasts, this very moment."""
+        if self.is_speculating and self.speculation:
+            return self.speculation.is_final_run()
+        return not self.is_repeating
 
     def protect(self, owner: Callable[[], object], *attributes: str) -> None:
-        self._protected += [_ProtectedAttribute(owner, name) for name in attributes]
+        self._protected += [ProtectedAttribute(owner, name) for name in attributes]
 
     def write_text(self, path: PathLike, text: str) -> None:
         """Write a file. A repeated tick writes into memory, where later repeated ticks can read it back."""
@@ -60,15 +90,30 @@ class EffectGate:
             self.is_repeating = was_repeating
 
     @contextmanager
+    def speculating(self, tick: int, *, again: bool, is_final: bool) -> Iterator[None]:
+        """See `effects.speculating`."""
+        if self.speculation is None:
+            from engine.ecs.speculation import Speculation
+
+            self.speculation = Speculation(self._protected)
+        self.is_speculating = True
+        self.is_rolling_back = again
+        try:
+            with self.speculation.running(tick, again=again, is_final=is_final):
+                yield
+        finally:
+            self.is_speculating = False
+            self.is_rolling_back = False
+
+    @contextmanager
     def rewinding(self) -> Iterator[None]:
         """The ticks in the block have no effects at all, and the protected attributes are put back."""
         originals = []
         for attribute in self._protected:
-            owner = attribute.find_owner()
-            value = getattr(owner, attribute.name)
+            value = attribute.read()
             originals.append((attribute, value))
             if isinstance(value, dict):  # the ticks get a copy, so that they can't edit the original
-                setattr(owner, attribute.name, copy(value))
+                attribute.write(copy(value))
         self.is_rewinding = True
         try:
             with self.replaying():
@@ -77,4 +122,4 @@ class EffectGate:
             self.is_rewinding = False
             self._unwritten = {}
             for attribute, value in originals:
-                setattr(attribute.find_owner(), attribute.name, value)
+                attribute.write(value)

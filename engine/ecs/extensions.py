@@ -182,8 +182,8 @@ def mark_derived(world: W, find: Callable[[W], Iterable[tuple[Any, ...]]]) -> No
 
 
 def is_repeating(world: BaseWorld) -> bool:
-    """Whether a replay or a rewind is running this tick again, so that it must write no file."""
-    return internals(world).effects.is_repeating
+    """Whether this tick must write no file: it is a repeat, or online, it is not yet known to be true."""
+    return not internals(world).effects.may_last()
 
 
 def describe(world: BaseWorld, entity: int) -> str:

@@ -1,0 +1,150 @@
+"""The effects of ticks that a rollback may take back and run again. Only online play loads this."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, field
+
+from engine.ecs.effect_gate import ProtectedAttribute
+
+SAME_EFFECT_TICKS = 6
+"""A corrected tick's effect is taken for one that has happened, if that was at most so many ticks away."""
+SAME_EFFECT_METRES = 4.0
+"""And at most so far away."""
+
+
+@dataclass(slots=True)
+class _PassingEffect:
+    """Something that the player has seen or heard."""
+
+    tick: int
+    place: Sequence[float] | None
+
+    def distance_to(self, place: Sequence[float] | None) -> float:
+        if self.place is None or place is None:
+            return 0.0 if self.place is place else math.inf
+        return math.dist(self.place, place)
+
+
+@dataclass(slots=True)
+class _TickEffects:
+    """What the latest run of a tick has done, and what it wants done."""
+
+    tick: int
+    is_final: bool
+    needs_final_run: bool = False
+    passing: list[tuple[Hashable, _PassingEffect]] = field(default_factory=list)
+    lasting: list[Callable[[], object]] = field(default_factory=list)
+    attributes: dict[ProtectedAttribute, object] = field(default_factory=dict)
+    """The new values of the protected attributes that it changed."""
+
+
+class Speculation:
+    """Has each passing effect happen once over all runs of a tick, and keeps lasting ones waiting."""
+
+    def __init__(self, protected: list[ProtectedAttribute]) -> None:
+        self._protected = protected
+        self._runs: list[_TickEffects] = []
+        """One for each unconfirmed tick, oldest first."""
+        self._running: _TickEffects | None = None
+        self._unclaimed: dict[Hashable, list[_PassingEffect]] = {}
+        """Effects of runs that were taken back, which no later run has asked for yet."""
+        self._confirmed = -1
+        self._last_final = -1
+
+    @contextmanager
+    def running(self, tick: int, *, again: bool, is_final: bool) -> Iterator[None]:
+        if not again and tick <= self._confirmed:  # the state has jumped back, so these are new ticks
+            self._confirmed = self._last_final = tick - 1
+        self._take_back(tick)
+        run = _TickEffects(tick, is_final and tick > max(self._last_final, self._confirmed))
+        if run.is_final:
+            self._last_final = tick
+        originals = [attribute.read() for attribute in self._protected]
+        expected = self._show_unconfirmed_attributes(originals)
+        self._runs.append(run)
+        self._running = run
+        try:
+            yield
+        finally:
+            self._running = None
+            for attribute, original, before in zip(self._protected, originals, expected, strict=False):
+                value = attribute.read()
+                if value is not before and value != before:
+                    run.attributes[attribute] = value
+                if value is not original:
+                    attribute.write(original)
+
+    def _take_back(self, tick: int) -> None:
+        """Forget the runs of this tick and of those after it."""
+        while self._runs and self._runs[-1].tick >= tick:
+            for key, effect in self._runs.pop().passing:
+                self._unclaimed.setdefault(key, []).append(effect)
+
+    def _show_unconfirmed_attributes(self, originals: list[object]) -> list[object]:
+        """A tick reads what the ticks before it have set, though nothing else does yet. Returns that."""
+        unconfirmed: dict[ProtectedAttribute, object] = {}
+        for run in self._runs:
+            unconfirmed |= run.attributes
+        values = []
+        for attribute, original in zip(self._protected, originals, strict=True):
+            value = unconfirmed.get(attribute, original)
+            values.append(value)
+            if isinstance(value, dict):  # the tick gets a copy, so that it can't edit the original
+                attribute.write(copy(value))
+            elif value is not original:
+                attribute.write(value)
+        return values
+
+    def lasting(self, action: Callable[[], object]) -> None:
+        assert self._running
+        if self._running.tick > self._confirmed:
+            self._running.lasting.append(action)
+
+    def is_final_run(self) -> bool:
+        """Whether this is the one run of the tick that is known to be true. If not, one is asked for."""
+        assert self._running
+        self._running.needs_final_run = self._running.tick > max(self._last_final, self._confirmed)
+        return self._running.is_final
+
+    def is_new(self, key: Hashable, place: Sequence[float] | None) -> bool:
+        """Note a passing effect of the running tick. Returns False if an earlier run has had it happen."""
+        run = self._running
+        assert run
+        if run.tick <= self._confirmed:
+            return False
+        unclaimed = self._unclaimed.get(key, [])
+        alike = [
+            effect
+            for effect in unclaimed
+            if abs(effect.tick - run.tick) <= SAME_EFFECT_TICKS
+            and effect.distance_to(place) <= SAME_EFFECT_METRES
+        ]
+        if not alike:
+            run.passing.append((key, _PassingEffect(run.tick, place)))
+            return True
+        # Taking the oldest leaves the later ones for the ticks that follow.
+        effect = min(alike, key=lambda effect: (effect.tick, effect.distance_to(place)))
+        unclaimed.remove(effect)
+        run.passing.append((key, effect))
+        return False
+
+    def first_needing_final_run(self, up_to: int) -> int | None:
+        return next((run.tick for run in self._runs if run.needs_final_run and run.tick <= up_to), None)
+
+    def confirm(self, up_to: int) -> None:
+        self._confirmed = max(self._confirmed, up_to)
+        self._forget_unclaimed(before=up_to - SAME_EFFECT_TICKS)
+        while self._runs and self._runs[0].tick <= up_to:
+            run = self._runs.pop(0)
+            for attribute, value in run.attributes.items():
+                attribute.write(value)
+            for action in run.lasting:
+                action()
+
+    def _forget_unclaimed(self, before: int) -> None:
+        for key, effects in list(self._unclaimed.items()):
+            effects[:] = [effect for effect in effects if effect.tick >= before]
+            if not effects:
+                del self._unclaimed[key]
