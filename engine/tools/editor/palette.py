@@ -39,7 +39,9 @@ PRESETS = {
     "Spot light": EntityPreset({"Transform": {"rotation": {"pitch": "-90deg"}}, "SpotLight": {}}, height=3),
     "Camera": EntityPreset({"Camera": {}}, height=1.6),
     "First-person player": EntityPreset({"FirstPerson": {}}),
-    "Third-person player": EntityPreset({"Mesh": {"model": "capsule", "color": "tomato"}, "ThirdPerson": {}}),
+    "Third-person player": EntityPreset(
+        {"Mesh": {"model": "capsule", "color": "tomato"}, "ThirdPerson": {"height": 2, "radius": 0.5}}
+    ),
     "Invisible wall": EntityPreset({"Collider": {"shape": "box"}}, height=0.5),
     "Empty": EntityPreset({}),
 }
