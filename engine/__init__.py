@@ -46,7 +46,9 @@ with importing():
     from engine.ecs.transient import Transient
     from engine.ecs.world import World
     from engine.errors import EngineError, EngineWarning
-    from engine.graphics.components.camera import Camera, switch_camera
+    from engine.graphics.components.camera import Camera
+    from engine.graphics.components.camera_layout import shown_players
+    from engine.graphics.components.camera_switching import switch_camera
     from engine.graphics.components.cutaway import Cutaway
     from engine.graphics.components.daylight import Daylight
     from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
@@ -318,6 +320,7 @@ __all__ = [
     "raycast",
     "raycast_many",
     "scatter_matrices",
+    "shown_players",
     "skeleton_pose",
     "skip_tweens",
     "spawn_prefab",

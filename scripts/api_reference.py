@@ -22,7 +22,8 @@ SECTIONS = {
         "Scenes, saves and snapshots": "persistence ecs.transient",
         "Models and materials": "assets",
         "What is drawn": "graphics.components",
-        "Cameras": "features.camera graphics.components.camera graphics.view",
+        "Cameras": "features.camera graphics.components.camera graphics.components.camera_switching "
+        "graphics.components.camera_layout graphics.view",
         "Rendering": "graphics",
         "Movement and players": "features.movement features.controllers",
         "Physics": "features.physics",

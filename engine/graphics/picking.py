@@ -21,9 +21,10 @@ from engine.ecs.spatial.solids import Hit
 from engine.ecs.tables import members
 from engine.ecs.world import World
 from engine.graphics.components.batches import ModelBatch, boxes_of, shown_batches
-from engine.graphics.components.camera import Camera, shown_cameras
+from engine.graphics.components.camera import Camera
+from engine.graphics.components.camera_layout import camera_layout
 from engine.graphics.components.mesh import Mesh, deformed_groups, shown_pieces
-from engine.graphics.view import View, camera_view
+from engine.graphics.view import View, camera_view, screen_size_of, seat_of, view_in
 from engine.maths import affine, linear, vec
 from engine.maths.affine import Affine
 from engine.maths.vec import V3, Array, Vector
@@ -33,16 +34,26 @@ _BOX_MARGIN = 1e-9
 
 
 def pick(
-    world: World, pixel: Vector | None = None, *, camera: int | None = None, meshes: bool = False
+    world: World,
+    pixel: Vector | None = None,
+    *,
+    camera: int | None = None,
+    meshes: bool = False,
+    player: int | None = None,
 ) -> Hit | None:
     """The nearest collider at a pixel, by default the pointer's; with `meshes`, the nearest visible Mesh.
 
     A Tiles counts as a Mesh. It looks through `camera`, or else through the one that draws that pixel.
+    With a `player`, the pointer, the window and the cameras are theirs. The default is as in `camera_view`.
     """
+    if player is None and camera:
+        player = world.get(camera, Camera).player
+    seat = seat_of(world, player)
     if pixel is None:
-        pixel = world.resource(Input).mouse_position
+        controls = world.resource(Input)
+        pixel = controls.mouse_position if seat is None else controls.player(seat).mouse_position
     x, y = VEC2.check(pixel)
-    view = camera_view(world, camera) if camera else _view_at(world, x, y)
+    view = camera_view(world, camera, player=player) if camera else _view_at(world, x, y, player)
     origin, direction = view.screen_to_ray((x, y))
 
     # Nothing is drawn in front of the near plane, so the ray starts there.
@@ -59,14 +70,19 @@ def pick(
     return replace(hit, distance=hit.distance + near_distance)
 
 
-def _view_at(world: World, x: float, y: float) -> View:
-    """The topmost view that has a pixel, or else the main one."""
-    for camera in reversed(shown_cameras(world)):
-        view = camera_view(world, camera)
+def _view_at(world: World, x: float, y: float, player: int | None) -> View:
+    """The topmost view that has a pixel, or else the main one. For a player, no other player's counts."""
+    seat = seat_of(world, player)
+    layout = camera_layout(world, seat)
+    size = screen_size_of(world, seat)
+    for camera in reversed(layout.shown):
+        if player in layout.mains and world.get(camera, Camera).player not in (None, player):
+            continue
+        view = view_in(world, layout, camera, size)
         left, top, width, height = view.rect
         if 0 <= x - left < width and 0 <= y - top < height:
             return view
-    return camera_view(world)
+    return camera_view(world, player=player)
 
 
 def pick_mesh(

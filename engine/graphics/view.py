@@ -13,12 +13,15 @@ import numpy as np
 
 from engine.compiler.runtime import kernel
 from engine.ecs.base_world import internals
+from engine.ecs.devices.players import checked_player
 from engine.ecs.extensions import describe, service
 from engine.ecs.hierarchy.placement import drawn_affine_of
-from engine.ecs.reflect.kinds import VEC2
+from engine.ecs.input.input import Input
+from engine.ecs.reflect.kinds import VEC2, Vec4
 from engine.ecs.world import World
 from engine.errors import EngineError
-from engine.graphics.components.camera import Camera, CameraBlend, shown_cameras
+from engine.graphics.components.camera import Camera, CameraBlend
+from engine.graphics.components.camera_layout import CameraLayout, camera_layout
 from engine.maths import affine, linear, quat, vec
 from engine.maths.affine import Affine
 from engine.maths.matrices import orthographic_matrix, perspective_matrix, view_matrix
@@ -101,29 +104,65 @@ class PictureSize:
     size: tuple[int, int] | None = None
 
 
-def camera_view(world: World, camera: int | None = None, size: tuple[int, int] | None = None) -> View:
+def camera_view(
+    world: World, camera: int | None = None, size: tuple[int, int] | None = None, *, player: int | None = None
+) -> View:
     """The view of a camera, by default the main one, in a picture of `size`, by default the window's.
 
     In a tick, it has that tick's pose. Elsewhere it has the pose that the present frame shows.
     A world with no camera is seen from (0, 3, 8), looking at the origin.
+    With a `player`, it is their main camera and their window. Online, the default is the camera's player,
+    or else player 0 in a tick and this machine's in a frame.
     """
-    in_tick = internals(world).in_tick
-    size = size or _default_size(world, in_tick)
+    if player is None and camera is not None:
+        player = world.get(camera, Camera).player
+    seat = seat_of(world, player)
+    size = size or screen_size_of(world, seat)
     if not min(size) > 0:
         raise EngineError(f"a picture needs a width and a height, not {size}")
+    if camera is not None and world.get(camera, Camera).player is None:
+        layout = CameraLayout(seat, [], [], [], {}, {})  # A shared camera's place depends on no other.
+    else:
+        layout = camera_layout(world, seat)
+    if camera is None and player in layout.mains:
+        camera, _ = layout.mains[player]
+    elif camera is None and layout.shown:
+        camera = layout.shown[0]
+    return view_in(world, layout, camera, size)
+
+
+def view_in(world: World, layout: CameraLayout, camera: int | None, size: tuple[int, int]) -> View:
+    """The view of a camera, in its place on a screen."""
+    inner = internals(world)
+    alpha = 1.0 if inner.in_tick else inner.alpha
     if camera is None:
-        camera = next(iter(shown_cameras(world)), None)
-    alpha = 1.0 if in_tick else internals(world).alpha
-    view = _unblended_view(world, camera, size, alpha)
-    if camera is not None and world.has(camera, CameraBlend):
-        return _blended_view(world, view, world.get(camera, CameraBlend), size, alpha)
+        return _unblended_view(world, None, Camera(), (0, 0, *size), alpha)
+    settings = world.get(camera, Camera)
+    viewport = settings.viewport if settings.player is None else layout.viewport_of(settings)
+    view = _unblended_view(world, camera, settings, viewport_in_pixels(viewport, size), alpha)
+    if world.has(camera, CameraBlend):
+        return _blended_view(world, view, world.get(camera, CameraBlend).weights(alpha, layout.seat), alpha)
     return view
 
 
-def _default_size(world: World, in_tick: bool) -> tuple[int, int]:
-    """A tick may know only the size in its input, which a replay has too."""
-    picture_size = None if in_tick else service(world, PictureSize).size
-    return picture_size or internals(world).input.screen_size
+def seat_of(world: World, player: int | None) -> int | None:
+    """The seat whose screen a question about a player is answered for: None if all share one screen."""
+    inner = internals(world)
+    if player is not None:
+        checked_player(player)
+    if inner.in_tick:
+        return (player or 0) if inner.input.has_seats else None
+    seat = inner.input.own_seat
+    return seat if seat is None or player is None else player
+
+
+def screen_size_of(world: World, seat: int | None) -> tuple[int, int]:
+    """A tick may know only the size in its input, which a replay and every other machine have too."""
+    inner = internals(world)
+    if seat is not None and (inner.in_tick or seat != inner.input.own_seat):
+        return world.resource(Input).player(seat).screen_size
+    picture_size = None if inner.in_tick else service(world, PictureSize).size
+    return picture_size or inner.input.screen_size
 
 
 def whole_view(world: World, camera: int | None, size: tuple[int, int]) -> View:
@@ -164,21 +203,20 @@ def mirrored_view(world: World, mirror: int, viewer: View, size: tuple[int, int]
     return View(mirror, position, rotation, projection, near, far, (0, 0, *size))
 
 
-def _unblended_view(world: World, entity: int | None, size: tuple[int, int], alpha: float) -> View:
+def _unblended_view(
+    world: World, entity: int | None, camera: Camera, rect: tuple[float, float, float, float], alpha: float
+) -> View:
     """One camera's view at the share `alpha` of the last tick, ignoring any CameraBlend."""
     if entity is None:
-        camera = Camera()
         position = _DEFAULT_POSITION
         rotation = quat.facing(vec.scale(position, -1.0), vec.Y, quat.IDENTITY)
     else:
-        camera = world.get(entity, Camera)
         pose = drawn_affine_of(world, entity, alpha)
         camera.__post_init__()  # checks the fields against each other, since they may have been set
         is_finite, rotation = _rotation_if_finite(pose)
         if not is_finite:
             raise EngineError(f"the pose of the camera, {describe(world, entity)}, is not finite")
         _, _, _, position = pose
-    rect = _viewport_in_pixels(camera, size)
     _, _, width, height = rect
     projection = _projection(camera.fov, camera.height, width / height, camera.near, camera.far).copy()
     return View(entity, np.array(position), np.array(rotation), projection, camera.near, camera.far, rect)
@@ -196,9 +234,9 @@ def _projection(fov: float, height: float | None, aspect: float, near: float, fa
     return orthographic_matrix(height, aspect, near, far)
 
 
-def _viewport_in_pixels(camera: Camera, size: tuple[int, int]) -> tuple[int, int, int, int]:
+def viewport_in_pixels(viewport: Vec4, size: tuple[int, int]) -> tuple[int, int, int, int]:
     """Its edges are rounded, and not its size, so that neighbouring viewports leave no gap."""
-    x, y, width, height = camera.viewport
+    x, y, width, height = viewport
     picture_width, picture_height = size
     left = round(x * picture_width)
     top = round(y * picture_height)
@@ -207,16 +245,17 @@ def _viewport_in_pixels(camera: Camera, size: tuple[int, int]) -> tuple[int, int
     return left, top, max(1, right - left), max(1, bottom - top)
 
 
-def _blended_view(world: World, view: View, blend: CameraBlend, size: tuple[int, int], alpha: float) -> View:
+def _blended_view(world: World, view: View, weights: list[tuple[int, float]], alpha: float) -> View:
     """The weighted mean of a camera's view and those of the cameras that it is taking over from."""
     sources = []
-    for source, weight in blend.weights(alpha):
+    for source, weight in weights:
         if weight and world.has(source, Camera):
             sources.append((source, weight))
     weight_so_far = max(0.0, 1 - math.fsum(weight for _, weight in sources))
     for source, weight in sources:
         weight_so_far += weight
-        view = _mix(view, _unblended_view(world, source, size, alpha), weight / weight_so_far)
+        other = _unblended_view(world, source, world.get(source, Camera), view.rect, alpha)
+        view = _mix(view, other, weight / weight_so_far)
     return view
 
 

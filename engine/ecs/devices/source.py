@@ -47,6 +47,10 @@ class InputSource:
         self.phase = phase or _NothingRunning()
         self.devices = Devices()
         self.seats = Seats()
+        self.own_seat: int | None = None
+        """The player who has this machine's screen, while online."""
+        self.has_seats = False
+        """Whether each player had a screen of their own in this tick. A replay of it must say the same."""
 
         self.bindings: dict[str, Binding] = {}
         """Those in force: the game's, and over them the player's."""

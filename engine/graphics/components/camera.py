@@ -1,20 +1,21 @@
-"""The Camera component, choosing which cameras show, and switching between them."""
+"""The Camera component, and what a camera has while the view passes to it."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
 from engine.assets.texture import RenderTexture
+from engine.ecs.devices.players import checked_player
 from engine.ecs.hierarchy.transform import Spatial
 from engine.ecs.reflect.checks import Checked
 from engine.ecs.reflect.kinds import Angle, Entity, Vec4
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 
-_NEGLIGIBLE_WEIGHT = 1e-6
+WHOLE = (0.0, 0.0, 1.0, 1.0)
+"""The viewport that fills the picture."""
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Camera(Spatial, Checked):
 
     Of active cameras with the same viewport, only one shows: the highest in `order`, and then the first
     spawned. Overlays and cameras with a `target` are not counted in that: each draws if it is active.
+    The cameras of different players don't hide each other: they split the screen.
     """
 
     fov: Angle = math.pi / 4
@@ -48,6 +50,8 @@ class Camera(Spatial, Checked):
     """A texture to draw into, in place of the screen."""
     mirror: bool = False
     """Whether `target` gets what the main camera would see in a mirror: the entity's quad, facing +Z."""
+    player: int | None = None
+    """Whose it is, from 0, or None for everyone's. Online, a machine shows only its own player's."""
 
     def __post_init__(self) -> None:
         # This runs for each view, so a message is put together only when it is needed.
@@ -64,6 +68,8 @@ class Camera(Spatial, Checked):
         if not _is_within_picture(self.viewport):
             message = f"Camera.viewport is (left, top, width, height) within 0 to 1, not {self.viewport}"
             raise EngineError(message)
+        if self.player:
+            checked_player(self.player)
 
 
 def _are_integers(numbers: Sequence[int]) -> bool:
@@ -95,97 +101,34 @@ class CameraBlend:
     """The seconds that it has run, at the end of the last tick."""
     step: float = 0.0
     """The length of the last tick, in seconds."""
+    player_sources: list[tuple[int, Entity, float]] = field(default_factory=list)
+    """For a shared camera, the sources that the other players are leaving, each after its player."""
 
-    def weights(self, alpha: float) -> list[tuple[int, float]]:
-        """Each source with the weight that it has left, at the share `alpha` of the last tick."""
+    def weights(self, alpha: float, player: int | None = None) -> list[tuple[int, float]]:
+        """Each source of a player's view with the weight that it has left, at `alpha` of the last tick."""
+        own = [(entity, weight) for owner, entity, weight in self.player_sources if owner == player]
         elapsed = self.elapsed - self.step * (1 - alpha)
         t = min(max(elapsed / self.seconds, 0.0), 1.0)
         remaining = 1 - t * t * (3 - 2 * t)  # smoothstep
-        return [(entity, weight * remaining) for entity, weight in self.sources]
+        return [(entity, weight * remaining) for entity, weight in own or self.sources]
 
 
-def _competes_for_viewport(camera: Camera) -> bool:
+@dataclass
+class CoveredCameras:
+    """A shared camera has this while it stands in for the players' own."""
+
+    cameras: list[Entity]
+    """Those that `switch_camera` turned off for it, and will turn on again."""
+
+
+def competes_for_viewport(camera: Camera) -> bool:
     return not (camera.overlay or camera.target)
-
-
-def shown_cameras(world: World) -> list[int]:
-    """The camera that shows in each viewport, in drawing order. The first is the main camera."""
-    winners: dict[tuple[float, ...], tuple[int, Camera]] = {}
-    for entity, (camera,) in world.query(Camera):
-        if not (camera.active and _competes_for_viewport(camera)):
-            continue
-        _, rival = winners.get(camera.viewport, (None, None))
-        if rival is None or camera.order > rival.order:
-            winners[camera.viewport] = entity, camera
-    return [entity for entity, _ in sorted(winners.values(), key=_drawing_order)]
-
-
-def _drawing_order(entity_and_camera: tuple[int, Camera]) -> tuple[int, float, int]:
-    """The lowest order comes first, then the largest viewport, and then the first spawned."""
-    entity, camera = entity_and_camera
-    _, _, width, height = camera.viewport
-    return camera.order, -width * height, entity
-
-
-class DrawingCameras(NamedTuple):
-    """The cameras that draw, each list in drawing order."""
-
-    shown: list[int]
-    """As from `shown_cameras`."""
-    overlays: list[int]
-    into_textures: list[int]
-
-
-def drawing_cameras(world: World) -> DrawingCameras:
-    """The overlays, and the cameras that have targets, go from the lowest in order up."""
-    active = [(camera.order, entity, camera) for entity, (camera,) in world.query(Camera) if camera.active]
-    if len(active) == 1 and _competes_for_viewport(active[0][2]):
-        return DrawingCameras([active[0][1]], [], [])
-    active.sort()  # no two have the same entity, so cameras are never compared
-    overlays = [entity for _, entity, camera in active if camera.overlay and not camera.target]
-    into_textures = [entity for _, entity, camera in active if camera.target]
-    return DrawingCameras(shown_cameras(world), overlays, into_textures)
 
 
 def require_named_target(world: World, entity: int, camera: Camera) -> Camera:
     """Check a camera that is being saved: in a scene, only a name links its target to materials."""
     require(not camera.target or camera.target.name, "to save a RenderTexture in a scene, give it a name")
     return camera
-
-
-def switch_camera(world: World, camera: int, seconds: float = 0.0) -> None:
-    """Make `camera` the one that shows in its viewport: with a cut, or a blend of `seconds`."""
-    viewport = world.get(camera, Camera).viewport
-    require(0 <= seconds < math.inf, f"a blend lasts 0 seconds or more, not {seconds!r}")
-    previous = _camera_shown_in(world, viewport)
-    for entity, (other,) in world.query(Camera):
-        if other.viewport == viewport and _competes_for_viewport(other):
-            other.active = entity == camera
-    if previous == camera and seconds:
-        return
-    sources = [] if previous is None else _end_blend(world, previous)
-    if seconds and sources:
-        sources = [(entity, weight) for entity, weight in sources if weight > _NEGLIGIBLE_WEIGHT]
-        world.add(camera, CameraBlend(sources, seconds))
-
-
-def _camera_shown_in(world: World, viewport: Vec4) -> int | None:
-    for entity in shown_cameras(world):
-        if world.get(entity, Camera).viewport == viewport:
-            return entity
-    return None
-
-
-def _end_blend(world: World, camera: int) -> list[tuple[int, float]]:
-    """Remove any blend from a camera, and return the cameras and weights that made up its view.
-
-    The next blend starts from that mix, so the view doesn't jump when one blend interrupts another.
-    """
-    mix = []
-    if world.has(camera, CameraBlend):
-        mix = world.remove(camera, CameraBlend).weights(1.0)
-    mix.append((camera, 1 - math.fsum(weight for _, weight in mix)))
-    return mix
 
 
 def blend_cameras(world: World, dt: float) -> None:

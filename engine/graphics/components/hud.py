@@ -57,6 +57,8 @@ class HudPlacement(Checked):
     """With `follow`, the distance in metres past which it shrinks as the world does, or None for never."""
     occluded_opacity: float = 1.0
     """With `follow`, its opacity while something solid covers the point that it stands on. 0 hides it."""
+    player: int | None = None
+    """Whose it is, from 0: online only they see it, and in split screen it is in their part, to scale."""
 
 
 @quickly_made

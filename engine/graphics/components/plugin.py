@@ -3,7 +3,13 @@
 from engine.ecs.extensions import declare, on_scene_save
 from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
-from engine.graphics.components.camera import Camera, CameraBlend, blend_cameras, require_named_target
+from engine.graphics.components.camera import (
+    Camera,
+    CameraBlend,
+    CoveredCameras,
+    blend_cameras,
+    require_named_target,
+)
 from engine.graphics.components.cutaway import Cutaway
 from engine.graphics.components.daylight import Daylight, advance_daylight
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
@@ -24,7 +30,7 @@ def install_components(world: World, schedule: Schedule) -> None:
     declare(world, Environment, component=False, in_checksum=False, scene_settings=True)
     declare(world, Particles, component=False, in_scenes=False, per_level=True)
     declare(world, Camera, Cutaway)
-    declare(world, CameraBlend, component=False, in_scenes=False)
+    declare(world, CameraBlend, CoveredCameras, component=False, in_scenes=False)
     on_scene_save(world, Camera, require_named_target)
     world.resource(Environment)  # creates it, so that every world has one
 

@@ -14,7 +14,8 @@ import moderngl
 from engine.ecs.guards import ForkGuard
 from engine.ecs.hierarchy.interpolation import interpolate_poses
 from engine.errors import require
-from engine.graphics.components.camera import Camera, DrawingCameras, drawing_cameras
+from engine.graphics.components.camera import Camera
+from engine.graphics.components.camera_layout import CameraLayout, camera_layout, own_seat
 from engine.graphics.components.environment import Environment
 from engine.graphics.render.camera_pass import CAPTURE_KEY, CameraPass
 from engine.graphics.render.commands import REPLACING
@@ -38,7 +39,7 @@ from engine.graphics.render.programs import Defines
 from engine.graphics.render.resource_cache import ResourceCache
 from engine.graphics.render.sources.gathering import begin_picture
 from engine.graphics.render.target import BLACK, PixelRect, RenderTarget, color_texture
-from engine.graphics.view import View, camera_view, mirrored_view
+from engine.graphics.view import View, camera_view, mirrored_view, view_in
 from engine.maths.vec import Array
 
 CAMERA_PASSES: Sequence[Callable[[CameraPass], None]] = (
@@ -80,7 +81,7 @@ class Renderer:
         width, height = job.size
         scene_size = max(1, round(width * job.resolution)), max(1, round(height * job.resolution))
         scene_job = job if scene_size == job.size else replace(job, size=scene_size)
-        cameras = drawing_cameras(job.world)
+        cameras = camera_layout(job.world, own_seat(job.world))
         views = _views(scene_job, cameras)
         commands = self.gpu.commands
         try:
@@ -99,7 +100,7 @@ class Renderer:
 
     def picture(self, job: RenderJob) -> Array:
         """Draw a screenshot, and return its pixels."""
-        cameras = drawing_cameras(job.world)
+        cameras = camera_layout(job.world, own_seat(job.world))
         views = _views(job, cameras)
         try:
             camera_passes = self._draw_scene(job, self._screenshot_cache, views.all, cameras)
@@ -116,7 +117,8 @@ class Renderer:
         images = {}
         try:
             if "color" in channels:
-                (camera_pass,) = self._draw_scene(job, cache, [view], drawing_cameras(job.world), CAPTURE_KEY)
+                cameras = camera_layout(job.world, own_seat(job.world))
+                (camera_pass,) = self._draw_scene(job, cache, [view], cameras, CAPTURE_KEY)
                 self.gpu.commands.run()
                 images["color"] = camera_pass.target.read()
             else:
@@ -144,7 +146,7 @@ class Renderer:
         job: RenderJob,
         cache: ResourceCache,
         views: list[View],
-        cameras: DrawingCameras,
+        cameras: CameraLayout,
         key: Hashable | None = None,
     ) -> list[CameraPass]:
         """Draw everything that goes under the HUD, and return each view's pass. The first is the main one."""
@@ -245,14 +247,16 @@ class _Views(NamedTuple):
     """Those, and then the overlays'."""
 
 
-def _views(job: RenderJob, cameras: DrawingCameras) -> _Views:
+def _views(job: RenderJob, cameras: CameraLayout) -> _Views:
     replacement = job.view(job.size)
     if replacement:
         return _Views([replacement], [replacement])
-    shown = [camera_view(job.world, camera, job.size) for camera in cameras.shown]
+    shown = [view_in(job.world, cameras, camera, job.size) for camera in cameras.shown]
     if not shown:
-        shown = [camera_view(job.world, None, job.size)]  # it has a default
-    return _Views(shown, shown + [camera_view(job.world, camera, job.size) for camera in cameras.overlays])
+        shown = [view_in(job.world, cameras, None, job.size)]  # it has a default
+    return _Views(
+        shown, shown + [view_in(job.world, cameras, camera, job.size) for camera in cameras.overlays]
+    )
 
 
 IN_WINDOWS: dict[int, Renderer] = {}

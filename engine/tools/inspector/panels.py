@@ -14,7 +14,7 @@ from engine.ecs.ordering import ScheduledSystem
 from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.fields import is_built_in
 from engine.features.navigation import Navigation, show_navigation
-from engine.graphics.components.camera import shown_cameras
+from engine.graphics.components.camera_layout import camera_layout
 from engine.graphics.components.gizmos import BOX_EDGES, FrameGizmos
 from engine.graphics.components.mesh import box_corners, outline_of
 from engine.maths.vec import Array
@@ -152,7 +152,7 @@ class InspectorPanels:
             with self._status.showing_errors():
                 show_navigation(world, gizmos)
         if self.time.uses_free_camera:
-            for camera in shown_cameras(world):
+            for camera in camera_layout(world, None).shown:
                 gizmos.frustum(camera, far=min(world.get(camera, Camera).far, _MAX_FRUSTUM_LENGTH))
         if self._selected and world.has(self._selected, Transform):
             _outline(world, gizmos, self._selected)

@@ -18,6 +18,7 @@ from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import parents_by_row, row_of
 from engine.ecs.world import World
 from engine.graphics.components.camera import CameraBlend
+from engine.graphics.components.camera_layout import own_seat
 from engine.graphics.components.cutaway import Cutaway
 from engine.graphics.components.mesh import Mesh, Sprite
 from engine.graphics.render.camera_pass import CameraPass
@@ -100,7 +101,7 @@ def _cutaway_of(world: World, camera: int | None) -> tuple[Cutaway | None, float
     if not world.has(camera, CameraBlend):
         own = world.get(camera, Cutaway) if world.has(camera, Cutaway) else None
         return (own, 1.0) if own and world.has(own.target, Transform) else (None, 0.0)
-    mix = world.get(camera, CameraBlend).weights(timing(world).alpha)
+    mix = world.get(camera, CameraBlend).weights(timing(world).alpha, own_seat(world))
     mix.append((camera, 1 - math.fsum(weight for _, weight in mix)))
     cutaways = [(world.get(each, Cutaway), weight) for each, weight in mix if world.has(each, Cutaway)]
     cutaways = [(cutaway, weight) for cutaway, weight in cutaways if world.has(cutaway.target, Transform)]

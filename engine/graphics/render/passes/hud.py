@@ -9,13 +9,14 @@ from operator import attrgetter
 import numpy as np
 
 from engine.ecs.base_world import internals
-from engine.ecs.devices.frame import hud_scale
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import rows_of, table_of
 from engine.ecs.world import World
-from engine.graphics.canvas import ROW_LENGTH, Canvas, CanvasRun
+from engine.graphics.canvas import ROW_LENGTH, Box, Canvas, CanvasRun
+from engine.graphics.components.camera import Camera
+from engine.graphics.components.camera_layout import hud_areas, own_seat
 from engine.graphics.components.hud import Bar, Picture, Text
-from engine.graphics.render.passes.hud_items import Item, PackedItems, hides
+from engine.graphics.render.passes.hud_items import EVERYONE, Item, PackedItems, hides
 from engine.graphics.render.passes.hud_layout import (
     PROBING_ROW_LENGTH,
     RUN,
@@ -26,7 +27,7 @@ from engine.graphics.render.passes.hud_layout import (
     project_followed,
 )
 from engine.graphics.text.atlas import current_atlas
-from engine.graphics.view import View
+from engine.graphics.view import View, viewport_in_pixels
 from engine.languages.translator import translator_of
 from engine.maths import vec
 from engine.maths.vec import Array
@@ -71,17 +72,19 @@ class HudLayer:
             self._screen = screen
             self._viewports = _viewports(views, size)
             canvas = None
-            if items and items.scale != hud_scale(size):
+            if items and items.size != size:
                 items = None
         atlas = current_atlas()
         translator = translator_of(world)
         if items and translator and items.catalogues is not translator.catalogues:
             items = None
         if not items or items.atlas is not atlas or items.fonts != fonts or items.has_stale_textures():
-            items = PackedItems(hud_scale(size), atlas, fonts, translator)
+            items = PackedItems(size, atlas, fonts, translator)
             canvas = None
 
         has_changed = self._update(items, world, loose)
+        if items.has_players and items.place_players(_player_boxes(world, size)):
+            has_changed |= self._update(items, world, loose)
         if canvas is None or has_changed or items.has_followers:
             canvas = self._lay_out(items, world, views, size)
         self._items = items
@@ -100,6 +103,8 @@ class HudLayer:
             for number, viewport in enumerate(self._viewports):
                 order = items.order
                 if items.has_followers:
+                    if items.has_players:
+                        viewport = viewport._replace(player=_player_of(world, views[number]))
                     _project(items, world, views[number], viewport)
                     order = _with_nearer_on_top(items)
                 _add_runs(canvas, items, order, viewport, number)
@@ -107,14 +112,26 @@ class HudLayer:
 
 
 def _viewports(views: list[View], size: tuple[int, int]) -> list[HudViewport]:
-    picture = 0.0, 0.0, float(size[0]), float(size[1])
     viewports = []
     for view in views:
         left, top, width, height = map(float, view.rect)
         rect = left, top, width, height
         clips = len(views) > 1 or (width, height) != size
-        viewports.append(HudViewport(view.camera or 0, rect, picture, view is views[-1], clips))
+        viewports.append(HudViewport(view.camera or 0, EVERYONE, rect, view is views[-1], clips))
     return viewports
+
+
+def _player_boxes(world: World, size: tuple[int, int]) -> dict[int, Box]:
+    areas = hud_areas(world, own_seat(world))
+    return {player: viewport_in_pixels(area, size) for player, area in areas.items()}
+
+
+def _player_of(world: World, view: View) -> int:
+    """Online, the whole screen is one player's, even while they watch through another's camera."""
+    if view.camera is None or own_seat(world) is not None:
+        return EVERYONE
+    player = world.get(view.camera, Camera).player
+    return EVERYONE if player is None else player
 
 
 def _project(items: PackedItems, world: World, view: View, viewport: HudViewport) -> None:
@@ -144,7 +161,7 @@ def _add_runs(canvas: Canvas, items: PackedItems, order: Array, viewport: HudVie
     rows = np.empty((2 * (count + len(items.glyphs)), row_length), np.float32)
     runs = np.empty(count + len(items.styles), RUN)
     letters = HudLetters(items.glyphs, items.styles)
-    run_count = lay_out_items(items.records, order, letters, viewport, items.scale, rows, runs)
+    run_count = lay_out_items(items.records, order, letters, viewport, rows, runs)
     probed_view = view if items.can_hide else None
     start = 0
     for end, index, picture, has_glyphs in runs[:run_count].tolist():

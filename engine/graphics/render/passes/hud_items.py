@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from itertools import chain, compress, count, repeat
 from operator import attrgetter, ne
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from engine.assets.loading import resolve_texture
 from engine.assets.texture import Texture
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.signatures import ArrayType
+from engine.ecs.devices.frame import hud_scale
+from engine.ecs.devices.players import checked_player
 from engine.ecs.reflect.fields import fields_of
-from engine.graphics.canvas import GLYPH_LENGTH, Rgba, font_paths, font_pixels, typeface_in
-from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, Picture, Text
+from engine.graphics.canvas import GLYPH_LENGTH, Box, Rgba, font_paths, font_pixels, typeface_in
+from engine.graphics.components.hud import ALIGNS, ANCHORS, Bar, HudPlacement, Picture, Text
 from engine.graphics.text.atlas import Atlas
 from engine.graphics.text.lines import STYLE_LENGTH, Lines, revealed_count
 from engine.graphics.text.styled import in_language, looked_up
@@ -32,6 +34,9 @@ BAR = 2
 TEXT = 3
 _KIND_COUNT = 4
 
+EVERYONE = -1
+"""The player of an item or a view that has none."""
+
 ITEM = np.dtype(
     [
         # Every kind has these. The width and the height are in pixels, and the offset in the HUD's units.
@@ -39,6 +44,9 @@ ITEM = np.dtype(
         ("camera", "i8"),
         ("follow", "i8"),
         ("order", "i8"),
+        ("player", "i8"),  # or EVERYONE
+        ("scale", "f8"),  # pixels for each of the HUD's units
+        ("area", "f8", 4),  # the box of the picture, or of its player's part of that
         ("shrink_beyond", "f8"),  # 0 if it never shrinks
         ("occluded_opacity", "f8"),
         ("anchor", "f8", 2),
@@ -72,7 +80,7 @@ ITEM = np.dtype(
     align=True,
 )
 Items: TypeAlias = Annotated[Array, ArrayType(ITEM, 1)]
-_COMMON_FIELDS = struct.Struct("4q19d")
+_COMMON_FIELDS = struct.Struct("5q24d")
 _BAR_FIELDS = struct.Struct("2d")
 _PICTURE_FIELDS = struct.Struct("q3d")
 _TEXT_FIELDS = struct.Struct("3q2d")
@@ -91,16 +99,28 @@ _SPARE_LAYOUTS = 1024
 _FONT_PIXELS_PER_SHADOW_PIXEL = 20
 
 
+class _HudArea(NamedTuple):
+    """The box that some items are anchored in, and their scale there."""
+
+    box: Box
+    scale: float
+
+
 class PackedItems:
-    """Some items as they were at the last `update`, at one scale, with one atlas and the theme's fonts.
+    """Some items as they were at the last `update`, for one size of picture, atlas and fonts.
 
     All that is kept has a place for each item: the entities' pictures, bars and texts, and then the others.
     """
 
     def __init__(
-        self, scale: float, atlas: Atlas, fonts: tuple[str, ...], translator: Translator | None
+        self, size: tuple[int, int], atlas: Atlas, fonts: tuple[str, ...], translator: Translator | None
     ) -> None:
-        self.scale = scale
+        self.size = size
+        self.has_players = False
+        """Whether any item has had a player. Until then, nobody need call `place_players`."""
+        self._player_boxes: dict[int, Box] = {}
+        self._areas: dict[int | None, _HudArea] = {None: _HudArea((0, 0, *size), hud_scale(size))}
+        """Where the items of each player go. One whose player has no area is hidden."""
         self.atlas = atlas
         self.fonts = fonts
         self._translator = translator
@@ -143,6 +163,18 @@ class PackedItems:
             if texture.pixels.shape != shape:
                 return True
         return self._library_version != LIBRARY.version
+
+    def place_players(self, boxes: dict[int, Box]) -> bool:
+        """Give each player's items a part of the picture. Returns whether they need an `update` for that."""
+        if boxes == self._player_boxes:
+            return False
+        self._player_boxes = boxes
+        self._areas = {None: self._areas[None]}
+        for player, box in boxes.items():
+            _, _, width, height = box
+            self._areas[player] = _HudArea(box, hud_scale((int(width), int(height))))
+        self._states = [None] * len(self._states)
+        return True
 
     def update(
         self,
@@ -208,7 +240,13 @@ class PackedItems:
         self.textures[index] = ()
         self._glyph_bytes[index] = b""
         self._style_bytes[index] = b""
+        player = item.player if isinstance(item, HudPlacement) else None
+        if player is not None:
+            checked_player(player)
+            self.has_players = True
         match item:
+            case _ if player not in self._areas:
+                self.records[index] = 0
             case Bar(visible=True):
                 self._pack_bar(index, item)
             case Text(visible=True):
@@ -219,10 +257,11 @@ class PackedItems:
                 self.records[index] = 0
 
     def _pack_bar(self, index: int, bar: Bar) -> None:
+        scale = self._areas[bar.player].scale
         width, height = bar.size
-        self._pack_common(index, BAR, bar, width * self.scale, height * self.scale, bar.background)
+        self._pack_common(index, BAR, bar, width * scale, height * scale, bar.background)
         radius = height / 4 if bar.radius is None else max(min(bar.radius, width / 2, height / 2), 0.0)
-        _BAR_FIELDS.pack_into(self._memory, index * _ITEM_BYTES + _BAR_START, bar.value, radius * self.scale)
+        _BAR_FIELDS.pack_into(self._memory, index * _ITEM_BYTES + _BAR_START, bar.value, radius * scale)
 
     def _set_textures(self, index: int, textures: tuple[Texture, ...]) -> None:
         self.textures[index] = textures
@@ -235,13 +274,15 @@ class PackedItems:
         self._set_textures(index, (texture,))
         texels = texture.pixels.shape[1::-1]
         width, height = picture.size or texels
-        self._pack_common(index, PICTURE, picture, width * self.scale, height * self.scale, _NO_BACKGROUND)
+        scale = self._areas[picture.player].scale
+        self._pack_common(index, PICTURE, picture, width * scale, height * scale, _NO_BACKGROUND)
         start = index * _ITEM_BYTES + _PICTURE_START
         _PICTURE_FIELDS.pack_into(self._memory, start, id(texture), *texels, picture.angle)
 
     def _pack_text(self, index: int, text: Text) -> None:
-        lines = self._lay_out(text)
-        pixels = font_pixels(text.size * self.scale)
+        scale = self._areas[text.player].scale
+        lines = self._lay_out(text, scale)
+        pixels = font_pixels(text.size * scale)
         padding = 0
         shadow = 0
         if text.background is not None:
@@ -262,6 +303,7 @@ class PackedItems:
     def _pack_common(
         self, index: int, kind: int, item: Item, width: float, height: float, background: Rgba
     ) -> None:
+        area = self._areas[item.player]
         _COMMON_FIELDS.pack_into(
             self._memory,
             index * _ITEM_BYTES,
@@ -269,6 +311,9 @@ class PackedItems:
             item.camera or 0,
             item.follow or 0,
             item.order,
+            EVERYONE if item.player is None else item.player,
+            area.scale,
+            *area.box,
             item.shrink_beyond or 0.0,
             item.occluded_opacity,
             *ANCHORS[item.anchor],
@@ -280,18 +325,17 @@ class PackedItems:
             *background,
         )
 
-    def _lay_out(self, text: Text) -> Lines:
+    def _lay_out(self, text: Text, scale: float) -> Lines:
         """A text that has only moved, or has another colour, keeps its lines."""
         words = text.text
         if self._translator and text.translate:
             words = looked_up(words, self._translator)
         if type(words) is not str:
             words = in_language(words, self._translator)
-        key = text.font, text.size, words, text.tab, text.width, text.align
+        key = text.font, text.size, words, text.tab, text.width, text.align, scale
         if key not in self._layouts or self._layouts[key].pictures:  # a picture may have another size by now
             if len(self._layouts) > _SPARE_LAYOUTS + 2 * len(self._ranks):
                 self._layouts.clear()
-            scale = self.scale
             typeface = typeface_in(self.atlas, font_paths(text.font) + self.fonts, text.size * scale)
             wrap = (text.width or 0) * scale
             self._layouts[key] = typeface.lay_out(words, text.tab * scale, wrap, ALIGNS[text.align])

@@ -25,7 +25,7 @@ from engine.graphics.canvas import (
 )
 from engine.graphics.components.hud import ANCHORS
 from engine.graphics.render.instances import ID_HALF
-from engine.graphics.render.passes.hud_items import BAR, HIDDEN, PICTURE, TEXT, Items
+from engine.graphics.render.passes.hud_items import BAR, EVERYONE, HIDDEN, PICTURE, TEXT, Items
 from engine.graphics.text.lines import HAS_COLOR, PICTURE_NUMBER, STYLE_COLOR
 from engine.maths import affine, quat, vec
 from engine.maths.quat import Q4
@@ -61,9 +61,9 @@ class HudViewport(NamedTuple):
 
     camera: int
     """Its entity, or 0."""
+    player: int
+    """The player whose followers it shows, or EVERYONE for those of all who share the screen."""
     rect: Box
-    picture: Box
-    """The box of the whole picture."""
     is_last: bool
     """The items of the whole picture are drawn with the last view."""
     clips: bool
@@ -128,7 +128,6 @@ def lay_out_items(
     order: Longs,
     letters: HudLetters,
     viewport: HudViewport,
-    scale: float,
     rows: SingleRows,
     runs: _Runs,
 ) -> int:
@@ -144,7 +143,7 @@ def lay_out_items(
         item = items[index]
         if not _shows_in(viewport, items, index):
             continue
-        box = _box_of(items, index, viewport, scale)
+        box = _box_of(items, index, viewport)
         if math.isnan(box[0]):
             continue
         start = end
@@ -153,7 +152,7 @@ def lay_out_items(
         elif item.kind == BAR:
             end = _write_bar(rows, start, items, index, box)
         elif item.glyph_count:
-            end = _write_text(rows, start, items, index, box, letters, scale)
+            end = _write_text(rows, start, items, index, box, letters)
         else:
             continue
 
@@ -206,9 +205,9 @@ def _finish_rows(
 ) -> None:
     """Clip an item's rows, shrink them toward the point that it stands on, and say where that point is."""
     item = items[index]
-    is_clipped = viewport.clips and (item.camera != 0 or item.follow != 0)
+    clip = _clip_of(items, index, viewport)
     for row in range(start, end):
-        _put(rows, row, _CLIP, viewport.rect if is_clipped else EVERYWHERE)
+        _put(rows, row, _CLIP, clip)
     if item.follow != 0 and item.zoom < 1:
         x = float(np.rint(item.point[0]))
         y = float(np.rint(item.point[1]))
@@ -225,6 +224,18 @@ def _finish_rows(
             rows[row, _OWNER + 1] = item.follow // ID_HALF
 
 
+def _clip_of(items: Items, index: int, viewport: HudViewport) -> Box:
+    item = items[index]
+    if item.camera != 0 or item.follow != 0:
+        return viewport.rect if viewport.clips else EVERYWHERE
+    return EVERYWHERE if item.player == EVERYONE else _area_of(items, index)
+
+
+def _area_of(items: Items, index: int) -> Box:
+    area = items[index].area
+    return area[0], area[1], area[2], area[3]
+
+
 def _probe_of(items: Items, index: int, viewport: HudViewport) -> tuple[float, float, float, float]:
     item = items[index]
     left, top, width, height = viewport.rect
@@ -239,20 +250,23 @@ def _shows_in(viewport: HudViewport, items: Items, index: int) -> bool:
         return False
     if item.camera:
         return bool(item.camera == viewport.camera)
-    return viewport.is_last or bool(item.follow)
+    if not item.follow:
+        return viewport.is_last
+    is_shared = item.player == EVERYONE or viewport.player == EVERYONE
+    return bool(is_shared or item.player == viewport.player)
 
 
-def _box_of(items: Items, index: int, viewport: HudViewport, scale: float) -> Box:
+def _box_of(items: Items, index: int, viewport: HudViewport) -> Box:
     """Its corner is on a whole pixel, or is NaN if what it follows is unseen."""
     item = items[index]
-    offset_x = item.offset[0] * scale
-    offset_y = item.offset[1] * scale
+    offset_x = item.offset[0] * item.scale
+    offset_y = item.offset[1] * item.scale
     if item.follow:
         x = anchored(item.point[0], -item.width, _STANDS_ON_POINT[0], offset_x)
         y = anchored(item.point[1], -item.height, _STANDS_ON_POINT[1], offset_y)
     else:
-        margin = HUD_MARGIN * scale
-        left, top, width, height = viewport.rect if item.camera else viewport.picture
+        margin = HUD_MARGIN * item.scale
+        left, top, width, height = viewport.rect if item.camera else _area_of(items, index)
         x = anchored(left + margin, width - item.width - 2 * margin, item.anchor[0], offset_x)
         y = anchored(top + margin, height - item.height - 2 * margin, item.anchor[1], offset_y)
     return float(np.rint(x)), float(np.rint(y)), item.width, item.height
@@ -279,14 +293,12 @@ def _write_bar(rows: SingleRows, row: int, items: Items, index: int, box: Box) -
     return row + 2
 
 
-def _write_text(
-    rows: SingleRows, row: int, items: Items, index: int, box: Box, letters: HudLetters, scale: float
-) -> int:
+def _write_text(rows: SingleRows, row: int, items: Items, index: int, box: Box, letters: HudLetters) -> int:
     """All but its inline pictures, which need runs of their own."""
     item = items[index]
     x, y = _text_corner(items, index, box)
     if item.padding:
-        radius = min(item.padding, _LARGEST_PANEL_RADIUS * scale)
+        radius = min(item.padding, _LARGEST_PANEL_RADIUS * item.scale)
         _write_shape(rows, row, box, _background_of(items, index), radius)
         row += 1
     if item.shadow:
