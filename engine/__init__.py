@@ -108,6 +108,7 @@ if TYPE_CHECKING:
         nearest_walkable,
         random_walkable,
     )
+    from engine.features.net import Net, NetStats
     from engine.features.physics import (
         Character,
         Collider,
@@ -233,6 +234,8 @@ __all__ = [
     "Navigation",
     "NavigationArea",
     "NavigationLink",
+    "Net",
+    "NetStats",
     "Obstacle",
     "OnlyIn",
     "Orbit",

@@ -3,6 +3,7 @@
 A game needs none of these names. Those for array code are in `engine.kernels`.
 """
 
+from engine.app.driver import TickControl, TickDriver, TickOutcome
 from engine.app.hooks import AppHooks, add_hooks, is_replaying, player_changes
 from engine.app.plugins import Plugin
 from engine.assets import primitives
@@ -176,6 +177,9 @@ __all__ = [
     "Spatial",
     "StillShapes",
     "TextureArray",
+    "TickControl",
+    "TickDriver",
+    "TickOutcome",
     "Timing",
     "Triangles",
     "add_batches",

@@ -39,6 +39,7 @@ SECTIONS = {
         "Sound": "features.audio",
         "Menus and settings": "features.ui app.settings",
         "Languages": "languages app.languages",
+        "Online": "features.net",
     },
     "engine.maths": {
         "Maths: vectors and rotations": "maths",
@@ -70,6 +71,7 @@ MADE_BY_THE_ENGINE = set(
     Languages PlayerInput Random RenderFrame Saves Screens Settings Snapshot Stats Ui VertexTrace View
     AnimationChannel AnimationClip Canvas Effects Lines Members ModelNode Piece SkinnedMesh SkinnedPart
     Area SlotsState WidgetState
+    Net NetStats TickOutcome
     Skin SoundOutput
     """.split()  # noqa: SIM905
 )

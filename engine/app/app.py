@@ -57,6 +57,7 @@ from engine.persistence.saves.slots import Saves
 from engine.platform.display import WINDOW_FIELDS, Display, checked_size
 
 if TYPE_CHECKING:
+    from engine.features.net import Net
     from engine.features.ui import Screens
 
 _FULL_SCALE = np.float32(32768)
@@ -124,6 +125,7 @@ class App:
         self.saves = Saves(self.runtime.timeline, self._identity, self.runtime.thumbnail)
         """The player's saved games, and the migrations of older ones."""
         self._screens: Screens | None = None
+        self._net: Net | None = None
         self._plugins.add_all(STANDARD_PLUGINS if plugins is None else plugins)
 
     def _install_core(self) -> AppPlugins:
@@ -379,18 +381,37 @@ class App:
 
         return add if function is None else add(function)
 
+    # Online
+
+    @property
+    def net(self) -> "Net":
+        """Hosting and joining a match online. The plugin "net" sets it."""
+        if self._net is None:
+            self._internals.plugins.wake_for_names(["Net"])
+        if self._net is None:
+            raise EngineError(
+                'online play needs the plugin "net", which this App leaves out; add it to App(plugins=...)'
+            )
+        return self._net
+
+    @net.setter
+    def net(self, net: "Net") -> None:
+        self._net = net
+
     # Running
 
     def step(self, ticks: int = 1) -> None:
-        """Run whole ticks at once, paused or not. Pictures then show the last tick's poses."""
+        """Run whole ticks at once, paused or not. Pictures then show the last tick's poses.
+
+        Online it is refused, since all machines must keep the same time. `advance` works there.
+        """
         if not (hasattr(ticks, "__index__") and ticks >= 0):
             raise EngineError(f"ticks is a whole number from 0, not {ticks!r}")
         self.runtime.step(ticks)
 
     def advance(self, seconds: float | None = None) -> None:
         """Do what a frame of `seconds` does, short of drawing. By default, the clock says how long it was."""
-        # The program may have changed anything since the last frame.
-        self.runtime.timeline.edited(recorded=False)
+        self.runtime.note_program_edits()
         self.runtime.run_frame(seconds)
 
     def run(self) -> None:
@@ -409,7 +430,8 @@ class App:
             self.runtime.running = False
 
     def close(self) -> None:
-        """Finish any recording, and write the player's settings. `with App() as app` calls it."""
+        """Leave any match, finish any recording, and write the player's settings. `with App()` calls it."""
+        self.runtime.stop_driver()
         self.runtime.timeline.record(None, {})
         self.runtime.save_settings()
 

@@ -75,6 +75,7 @@ def play_in(runtime: Runtime, window: Window, renderer: Renderer) -> None:
     app = runtime.app
     with ExitStack() as cleanup:
         cleanup.callback(runtime.save_settings)
+        cleanup.callback(runtime.stop_driver)
         runtime.pictures.window_renderer = renderer
         cleanup.callback(_leave_window, runtime)
         expected = forecast(app.world)
@@ -204,7 +205,7 @@ class WindowLoop:
 
     def _follow_clock(self) -> None:
         clock = self._app.clock
-        if clock.scale and not clock.paused:
+        if self._runtime.driver or (clock.scale and not clock.paused):
             self._redraws = None
         elif self._redraws is None:
             from engine.app.redraws import Redraws

@@ -1,5 +1,6 @@
 """The machinery behind an App: running its ticks and frames. The loop and the tools use it directly."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -14,6 +15,7 @@ from engine.ecs.base_world import internals
 from engine.ecs.clock import Timestep
 from engine.ecs.extensions import service
 from engine.ecs.plugin_loader import RankedList
+from engine.errors import EngineError, require
 from engine.graphics.view import PictureSize
 from engine.maths.vec import Array
 from engine.persistence.replay.tick_runner import TickRunner
@@ -22,6 +24,7 @@ from engine.platform.display import checked_size
 
 if TYPE_CHECKING:
     from engine.app.app import App
+    from engine.app.driver import TickDriver
     from engine.app.kept_settings import KeptSettings
     from engine.app.playtest import Playtest
     from engine.platform.sound import MemoryOutput
@@ -71,6 +74,10 @@ class Runtime:
         """None until the game calls `Settings.keep`."""
         self.running = False
         """Whether the window's loop is to go on."""
+        self.driver: TickDriver | None = None
+        """What runs the ticks in place of the clock, as in online play."""
+        self._structure: tuple[int, ...] | None = None
+        """What `Store.structure` gave when the driver's last frame ended."""
 
         # The tools set these.
         self.code: ReloadableCode | None = None
@@ -95,6 +102,11 @@ class Runtime:
 
     def step(self, ticks: int) -> None:
         """As `App.step`."""
+        if self.driver:
+            raise EngineError(
+                "app.step can't run ticks while online, since every player's machine must keep the same time; "
+                "call app.advance(seconds) instead, or app.net.leave() first"
+            )
         self.timeline.edited(recorded=False)
         self._internals.alpha = 1.0
         self.timestep.drop_owed_time()
@@ -111,6 +123,9 @@ class Runtime:
         if seconds is None:
             seconds = self.timestep.measure_frame()
         self.apply_settings()
+        if self.driver:
+            self._run_driven_frame(self.driver, seconds)
+            return
         played = max(seconds - slept, 0.0) if slept else seconds
         ticks = self.timestep.ticks_due(played, scale=clock.scale, paused=clock.paused)
         self.input.is_idle = clock.paused and not ticks
@@ -127,6 +142,35 @@ class Runtime:
             self._run_frame_systems(seconds, for_picture=False)
         finally:
             self._internals.journal.end_frame()
+
+    def _run_driven_frame(self, driver: "TickDriver", seconds: float) -> None:
+        require(0 <= seconds < math.inf, f"a frame lasts 0 seconds or more, not {seconds!r}")
+        self.runner.require_between_ticks("a system can't step its own app")
+        self.app.clock.paused = False
+        self.timestep.requested_steps = 0
+        self._internals.journal.begin_frame()
+        try:
+            alpha = driver.run_frame(seconds)
+            self.input.is_idle = alpha is None
+            if alpha is None:
+                self.input.devices.resync()
+            else:
+                self._internals.alpha = alpha
+            self.app.stats.frame_seconds = seconds
+            self._run_frame_systems(seconds, for_picture=False)
+        finally:
+            self._internals.journal.end_frame()
+        self._structure = self._internals.store.structure() if self.driver else None
+
+    def note_program_edits(self) -> None:
+        """The program may have changed anything since the last frame. A driver hears of spawns and such."""
+        self.timeline.edited(recorded=False)
+        if self.driver and self._structure and self._structure != self._internals.store.structure():
+            self.driver.on_edit()
+
+    def stop_driver(self) -> None:
+        if self.driver:
+            self.driver.stop()
 
     @contextmanager
     def picture_frame(self, size: tuple[int, int] | None) -> Iterator[tuple[int, int]]:

@@ -67,6 +67,7 @@ STANDARD_PLUGINS = (
     _feature(
         "ui", "Area ItemStack ItemType Screens SlotMove SlotsState Theme Ui WidgetState", needs=("audio",)
     ),
+    _feature("net", "Net NetStats", libraries=("aioquic",)),
 )
 
 

@@ -3,9 +3,11 @@
 import io
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from engine.ecs.base_world import internals
+from engine.ecs.devices.frame import InputFrame
 from engine.ecs.files import PathLike
 from engine.errors import EngineError
 from engine.persistence.replay.checksum import Checksums
@@ -34,7 +36,15 @@ class Recorder:
 
     def write_input(self) -> None:
         """Record the input of the tick that has just run, or failed."""
-        frame = self._runner.source.frame
+        self._write_frame(self._runner.source.frame)
+
+    def write_confirmed(self, frame: InputFrame, checksums: Mapping[str, str] | None) -> None:
+        """Record a tick of an online match, some time after it ran, with any checksums of its end."""
+        self._write_frame(frame)
+        if checksums:
+            self._writer.write_check(dict(checksums))
+
+    def _write_frame(self, frame: InputFrame) -> None:
         if frame.messages:
             self._writer.write_messages(self._runner.saves.encode_messages(frame.messages))
         self._writer.write_input(frame)
@@ -78,6 +88,9 @@ class StandbyRecorder(Recorder):
 
     def write_input(self) -> None:
         self._attempt(super().write_input)
+
+    def write_confirmed(self, frame: InputFrame, checksums: Mapping[str, str] | None) -> None:
+        self._attempt(partial(super().write_confirmed, frame, checksums))
 
     def checksums(self) -> Checksums | None:
         return self._attempt(super().checksums)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from engine.ecs.base_world import internals
 from engine.ecs.files import PathLike, read_bytes
@@ -22,10 +22,22 @@ if TYPE_CHECKING:
     from engine.persistence.saves.save_format import LoadedSave
 
 
+class DriverOfTicks(Protocol):
+    """What the timeline asks of a TickDriver."""
+
+    @property
+    def may_jump(self) -> bool: ...
+
+    def on_edit(self) -> None: ...
+
+    def at_confirmed(self, action: Callable[[], object]) -> None: ...
+
+
 class Timeline:
     """Every tick, restore, load and rewind of an App goes through here.
 
-    What a system asks for takes effect when its tick ends.
+    What a system asks for takes effect when its tick ends. Online, a driver runs the ticks instead, and
+    says which of them are to be recorded.
     """
 
     def __init__(self, runner: TickRunner) -> None:
@@ -36,6 +48,11 @@ class Timeline:
         self.effects = self._internals.effects
         self._recorder: Recorder | None = None
         self._player: RecordingPlayer | None = None
+        self.driver: DriverOfTicks | None = None
+
+    @property
+    def recorder(self) -> "Recorder | None":
+        return self._recorder
 
     @property
     def is_recording(self) -> bool:
@@ -76,12 +93,19 @@ class Timeline:
         Give `recorded=False` if a replay will make the same change by itself.
         """
         self.rewinder.was_edited = True
-        if recorded and self._recorder:
+        if recorded and self.driver:
+            self.driver.on_edit()
+        elif recorded and self._recorder:
             self._recorder.needs_state = True
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """For code outside ticks that may or may not change the state, as a menu's does."""
+        if self.driver:
+            sums = self.runner.checksums()
+            yield
+            self.edited(recorded=self.runner.checksums() != sums)
+            return
         recorder = self._recorder
         before = recorder.checksums() if recorder else None
         yield
@@ -93,8 +117,21 @@ class Timeline:
     # Snapshots, saves and rewinding
 
     def restore(self, snapshot: Snapshot) -> None:
-        is_repeated_by_replay = self._internals.in_tick
+        if self.driver and not self._may_jump_online(self.driver, "restore a snapshot"):
+            return
+        is_repeated_by_replay = self._internals.in_tick and not self.driver
         self._jump(lambda: self.runner.restore(snapshot._state), recorded=not is_repeated_by_replay)
+
+    def roll_back(self, snapshot: Snapshot) -> None:
+        """Restore a snapshot for the driver, which is about to run the same ticks again."""
+        self.runner.restore(snapshot._state)
+
+    def _may_jump_online(self, driver: DriverOfTicks, what: str) -> bool:
+        """Every machine runs a tick that asks for a jump. Only the host makes it, in the tick's final run."""
+        if self._internals.in_tick:
+            return driver.may_jump and self.effects.may_last()
+        require(driver.may_jump, f"only the host can {what} while online; call app.net.leave() first")
+        return True
 
     def save(self, path: PathLike, attachments: Callable[[], dict[str, bytes]] = dict) -> None:
         """`attachments` gives more members for the zip, when it is about to be written."""
@@ -107,6 +144,8 @@ class Timeline:
     def load(self, path: PathLike) -> None:
         """The file is read at once, so that its errors reach the caller. A load ends any replay."""
         if self.effects.is_repeating:  # a recording holds the state that its ticks loaded
+            return
+        if self.driver and not self._may_jump_online(self.driver, "load a game"):
             return
         save = self.runner.saves.read(read_bytes(path, MAX_SAVE_BYTES), path, Path(path))
         messages: list[str] = []
@@ -125,6 +164,12 @@ class Timeline:
 
     def go_to(self, tick: int) -> None:
         """Rewind to the nearest remembered tick. Unless a tick asks for it, that ends any replay."""
+        if self.driver:
+            # A game's key for rewinding must not end the match, so a tick's request is passed over.
+            require(
+                self._internals.in_tick, "a match can't be rewound while online; call app.net.leave() first"
+            )
+            return
         require(self.rewinder.history, "call app.keep_history() first, so that there is a past to go to")
         is_repeated_by_replay = self._internals.in_tick
 
@@ -159,6 +204,14 @@ class Timeline:
         self.runner.require_between_ticks(
             "a recording starts and ends between ticks; use a hotkey, not a system"
         )
+        if self.driver:
+            self.driver.at_confirmed(lambda: self._record(path, options, recorder_class))
+        else:
+            self._record(path, options, recorder_class)
+
+    def _record(
+        self, path: PathLike | None, options: Mapping[str, object], recorder_class: "type[Recorder] | None"
+    ) -> None:
         self.stop_recording(checked=True)
         if path is not None:
             from engine.persistence.replay.recorder import Recorder
@@ -176,6 +229,8 @@ class Timeline:
     def play(self, recording: "Recording") -> None:
         """From now on, ticks take their input from a recording, until it runs out."""
         from engine.persistence.replay.player import RecordingPlayer
+
+        require(not self.driver, "a recording can't be replayed while online; call app.net.leave() first")
 
         def load(save: "LoadedSave") -> None:
             self._jump(lambda: self.runner.load(save))
