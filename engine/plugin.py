@@ -16,6 +16,7 @@ from engine.assets.nodes import PIVOT, AnimationChannel, AnimationClip, ChannelP
 from engine.assets.paths import locate
 from engine.assets.skinned_mesh import MeshPose, SkinnedMesh, skinned_mesh
 from engine.assets.skinning import MorphDeltas, Skin, SkinnedPart
+from engine.assets.solid_shapes import SolidShapes, solid_shapes
 from engine.assets.texture import TextureArray, open_image
 from engine.compiler.runtime import not_compiled
 from engine.ecs.changes import ChangeDetector
@@ -172,6 +173,7 @@ __all__ = [
     "Skin",
     "SkinnedMesh",
     "SkinnedPart",
+    "SolidShapes",
     "Solids",
     "SoundOutput",
     "Spatial",
@@ -261,6 +263,7 @@ __all__ = [
     "sibling_of",
     "skinned_mesh",
     "smoothing_correction",
+    "solid_shapes",
     "speculating",
     "storable",
     "stored_name",

@@ -102,6 +102,7 @@ class Library:
         self._entries.clear()
         self._recent.clear()
         self._recent_bytes = 0
+        self.version += 1
 
     def _add_to_recent(self, entry: _LoadedAsset) -> None:
         size = self._size_of(entry.value)

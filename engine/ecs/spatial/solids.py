@@ -139,6 +139,13 @@ class Solids:
     stop swept shapes and cameras. By default, each method finds nothing.
     """
 
+    shaped_by: ClassVar[tuple[type, ...]] = ()
+    """The plain components that its heightfields, clearings and shells follow from. Naming them is optional.
+
+    `solid_shapes` then asks only after a field of one is assigned, its entity moves, an asset changes, or any
+    component comes or goes. So no value in their fields may be edited in place.
+    """
+
     def cast_ray(self, world: World, ray: Ray, only: QueryFilter) -> Hit | None:
         """The first solid along a ray. One that the ray starts in is hit at a distance of 0."""
         return None

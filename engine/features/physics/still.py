@@ -29,10 +29,9 @@ from engine.plugin import (
     Shell,
     StillShapes,
     Triangles,
-    all_heightfields,
-    all_shells,
     describe,
     resolve_model,
+    solid_shapes,
 )
 
 from .components import Collider, RigidBody
@@ -125,7 +124,7 @@ class StillColliders:
         return False
 
     def _note_terrains(self, world: World, table: Table) -> None:
-        slots = [table.slot_of.item(row_of(world, entity)) for entity in all_heightfields(world)]
+        slots = [table.slot_of.item(row_of(world, entity)) for entity in solid_shapes(world).heightfields]
         if slots != self._terrain_slots:
             self._copies.is_terrain[:] = False
             self._copies.is_terrain[slots] = True
@@ -133,7 +132,7 @@ class StillColliders:
 
     def _note_shells(self, world: World, table: Table) -> None:
         shells = {}
-        for entity, shell in all_shells(world).items():
+        for entity, shell in solid_shapes(world).shells.items():
             if world.has(entity, Collider):
                 collider = world.get(entity, Collider)
                 if takes_shell(collider.shape, collider.model):

@@ -49,6 +49,8 @@ class _LaidShell(Shell):
 class RoadsAndFences(Solids):
     """Queries meet one only if it has a collider, and so through physics."""
 
+    shaped_by = (Spline, Road, Fence)
+
     def __init__(self) -> None:
         self._shells: dict[int, _LaidShell] = {}
 

@@ -32,6 +32,8 @@ _SLOPE_STEP = 0.01
 class Terrains(Solids):
     """Scenery has every Terrain. Other queries meet one only if it has a collider, and so through physics."""
 
+    shaped_by = (Terrain, Scatter)
+
     def __init__(self) -> None:
         self._placed: list[tuple[Heightfield, Affine]] = []
         self._still_shapes: StillShapes | None = None

@@ -115,5 +115,7 @@ def tile_batches(world: World) -> Sequence[EntityBatches]:
 class SolidTiles(Solids):
     """Queries meet a Tiles only if it has a collider, and so through physics."""
 
+    shaped_by = (Tiles,)
+
     def shells(self, world: World) -> Mapping[int, Shell]:
         return service(world, _TileLayouts).current(world)

@@ -14,6 +14,7 @@ from engine.kernels import (
     Longs,
     Members,
     affine,
+    cached_columns,
     kernel,
     rows_of,
     table_of,
@@ -81,28 +82,39 @@ class JointDescriber:
 
     def __init__(self) -> None:
         self.descriptions = _room_for(0)
-        self._kinds: list[str | None] = []
-        self._kind_numbers: Array = np.zeros(0, np.int64)
 
     def describe(self, world: World, joints: Members, bodies: BodyColumns) -> bool:
         """Bring `descriptions` up to date. Returns whether any is edited or carried."""
-        table, _, rows, slots = joints
-        if len(rows) != len(self.descriptions.states):
-            self.descriptions = _room_for(len(rows))
-        kinds = table.pools["kind"].values
-        if kinds != self._kinds:
-            self._kinds = kinds.copy()
-            self._kind_numbers = np.array([_KIND_NUMBERS.get(kind, 0) for kind in kinds], np.int64)
-        columns = table.columns_as(_JointColumns)
-        links = _JointLinks(
-            rows,
-            slots,
-            rows_of(world, columns.a[: table.end]),
-            rows_of(world, columns.b[: table.end]),
-            table_of(world, Transform).slot_of,
-            self._kind_numbers,
-        )
+        if len(joints.rows) != len(self.descriptions.states):
+            self.descriptions = _room_for(len(joints.rows))
+        columns = joints.table.columns_as(_JointColumns)
+        links = cached_columns(world, _KeptLinks).current(world, joints, columns)
         return _describe_joints(columns, links, bodies, self.descriptions)
+
+
+class _KeptLinks:
+    """The links are found again when an entity comes or goes, or a joint names another."""
+
+    def __init__(self, world: World) -> None:
+        self._links: _JointLinks | None = None
+        self._named = b""
+        self._kinds: list[str | None] = []
+
+    def current(self, world: World, joints: Members, columns: _JointColumns) -> _JointLinks:
+        table, _, rows, slots = joints
+        a = columns.a[: table.end]
+        b = columns.b[: table.end]
+        named = a.tobytes() + b.tobytes()
+        kinds = table.pools["kind"].values
+        if self._links is None or named != self._named or kinds != self._kinds:
+            kind_numbers = np.array([_KIND_NUMBERS.get(kind, 0) for kind in kinds], np.int64)
+            transform_slot_of = table_of(world, Transform).slot_of
+            self._links = _JointLinks(
+                rows, slots, rows_of(world, a), rows_of(world, b), transform_slot_of, kind_numbers
+            )
+            self._named = named
+            self._kinds = kinds.copy()
+        return self._links
 
 
 def _room_for(count: int) -> JointDescriptions:

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine import EngineError, Mesh, World
 from engine.kernels import V3, Array, Ints, Table, kernel, members, quat, row_of, rows_of, table_of, vec
-from engine.plugin import Heightfield, Shell, all_heightfields, all_shells, describe, require
+from engine.plugin import Heightfield, Shell, describe, require, solid_shapes
 
 from ..components import Character, Collider, Contacts, RigidBody
 from ..fitting import takes_shell
@@ -73,8 +73,7 @@ class RapierSync:
         if changed:
             _mark_synced(columns.collider_table, changed.numbers, changed.changes)
             changed_colliders = {entity for entity, _, _, _ in changed.changes}
-        scene.heightfields = all_heightfields(world)
-        scene.shells = all_shells(world)
+        scene.heightfields, scene.shells = solid_shapes(world)
         scene.platforms = {
             body for body in filter(scene.bodies.is_kinematic, bodies) if not world.has(body, Character)
         }
@@ -122,10 +121,9 @@ class RapierSync:
             # The colliders below an entity may now belong to another body.
             self._edits.mark_families(world, rows_of(world, np.fromiter(entities, np.int64)))
             self._remove_lost(world, entities)
-        heightfields = all_heightfields(world)
+        heightfields, shells = solid_shapes(world)
         if heightfields != self._scene.heightfields:
             self._take_new_heights(world, heightfields)
-        shells = all_shells(world)
         if shells != self._scene.shells:
             self._take_new_shells(world, shells)
         self._apply(world, columns, self._edits.find_all(world, columns))
@@ -187,6 +185,7 @@ class RapierSync:
     def renew_shapes(self, world: World) -> None:
         """Stop taking Rapier's shapes to be those of the components, as `adopt` did."""
         scene = self._scene
+        scene.heightfields = scene.heightfields.copy()
         others = set(scene.colliders.entities)
         for entity in sorted(scene.heightfields.keys() & others):
             heights = scene.colliders.heights(entity)
