@@ -130,6 +130,10 @@ class EsperContext:
                 esper.switch_world(self.name)
                 _delete_dropped()
 
+    def processors(self) -> list[Processor]:
+        """What was given to `esper.add_processor`."""
+        return list(self._processors)
+
     def processor_names(self) -> list[str]:
         """The classes of what was given to `esper.add_processor`."""
         return [type(processor).__name__ for processor in self._processors]

@@ -2,8 +2,10 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import TypeVar
 
@@ -158,6 +160,20 @@ class Schedule:
             self._run_phases(("frame",), seconds, is_turn=True)
         finally:
             self._internals.in_frame = False
+
+    @contextmanager
+    def watched(self, watch: Callable[[ScheduledSystem, Callable[[], None]], None]) -> Iterator[None]:
+        """In the block, `watch` gets each system that has work, with a function that runs it."""
+        run = self._run
+
+        def run_watched(entry: ScheduledSystem, dt: float, reader: JournalCursor | None) -> None:
+            watch(entry, partial(run, entry, dt, reader))
+
+        vars(self)["_run"] = run_watched  # It hides the method, so that other ticks need no test.
+        try:
+            yield
+        finally:
+            del self._run
 
     def timings(self) -> dict[str, float]:
         """See `App.timings`."""

@@ -38,7 +38,7 @@ _OMITTED_FILES = """
 """
 _OMITTED_ENGINE_FOLDERS = {
     storage.INSTALLED,  # `compiling.add_kernels` copies just the machine code that is needed.
-    *(_ENGINE / "tools" / name for name in ("build", "cli", "doctor", "editor")),
+    *(_ENGINE / "tools" / name for name in ("build", "cli", "doctor", "editor", "sync_test")),
 }
 
 # Choosing them

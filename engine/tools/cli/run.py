@@ -21,6 +21,9 @@ def run(
     scene: options.Scene,
     ticks: options.Ticks = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the matrices as one JSON object.")] = False,
+    sync_test: Annotated[
+        bool, typer.Option("--sync-test", help="Roll back in every tick, and name what isn't repeatable.")
+    ] = False,
     plugin: options.Plugins = None,
     script: options.Script = None,
     bindings: options.Bindings = None,
@@ -32,6 +35,7 @@ def run(
 ) -> None:
     """Run a scene with no window and no OpenGL, and print where things end up."""
     require(ticks is not None or replay, "say how long to run, with --ticks N or --replay FILE")
+    require(not (sync_test and record), "give --sync-test or --record, not both")
     request = SceneRequest(
         scene=scene,
         plugins=plugin,
@@ -44,9 +48,24 @@ def run(
     games_output = sys.stderr if as_json else sys.stdout  # What a plugin prints stays out of the JSON.
     with redirect_stdout(games_output), open_scene(request, seed=seed) as (app, replay_ticks):
         app.runtime.start(has_player=False)
-        app.step(replay_ticks if ticks is None else ticks)
+        if ticks is None:
+            ticks = replay_ticks
+        if sync_test:
+            _run_sync_test(app, ticks, seed)
+        else:
+            app.step(ticks)
         result = _as_json(app) if as_json else _as_table(app)
     print(result)
+
+
+def _run_sync_test(app: App, ticks: int, seed: int) -> None:
+    from engine.tools.sync_test.rollbacks import SyncTest
+
+    report = SyncTest(app, seed).run(ticks)
+    if report:
+        print(f"sync test failed: {report}", file=sys.stderr)
+        raise typer.Exit(1)
+    print(f"sync test passed: {ticks} ticks were rolled back, and each came out the same")
 
 
 def _as_json(app: App) -> str:
