@@ -55,7 +55,8 @@ def run(
         else:
             app.step(ticks)
         result = _as_json(app) if as_json else _as_table(app)
-    print(result)
+    if as_json or not sync_test:  # A table would bury the verdict.
+        print(result)
 
 
 def _run_sync_test(app: App, ticks: int, seed: int) -> None:

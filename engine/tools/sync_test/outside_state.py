@@ -38,7 +38,7 @@ class Variable:
     read: Callable[[], object] = field(compare=False)
 
 
-class Reach:
+class SystemScope:
     """What some systems can reach, by following the names in their code through the game's own modules."""
 
     def __init__(self, systems: Iterable[object], transient_resources: dict[type, object]) -> None:

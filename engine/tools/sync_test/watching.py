@@ -20,7 +20,7 @@ from engine.persistence.replay.capture import live_state
 from engine.persistence.replay.checksum import Checksums, checksums
 from engine.persistence.world_state import is_state
 from engine.tools.sync_test.clocks import Namespace, ShiftedClocks
-from engine.tools.sync_test.outside_state import Reach, Variable
+from engine.tools.sync_test.outside_state import SystemScope, Variable
 
 Trace: TypeAlias = dict[ScheduledSystem, Checksums]
 """The state after some of the systems of one tick or frame, in the order in which they ran."""
@@ -30,7 +30,7 @@ Trace: TypeAlias = dict[ScheduledSystem, Checksums]
 class Conduct:
     """What a system has been seen to do that may keep it from repeating."""
 
-    reach: Reach
+    scope: SystemScope
     fingerprints: list[Hashable]
     """Those of its variables when it last ended."""
     changing: dict[Variable, None] = field(default_factory=dict)
@@ -57,8 +57,8 @@ class SystemWatcher:
     def conduct_of(self, entry: ScheduledSystem) -> Conduct:
         if entry not in self._conduct:
             resources = {cls: each for cls, each in self._internals.resources.items() if not is_state(each)}
-            reach = Reach([*self.code_of(entry), entry.when], resources)
-            self._conduct[entry] = Conduct(reach, reach.fingerprints())
+            scope = SystemScope([*self.code_of(entry), entry.when], resources)
+            self._conduct[entry] = Conduct(scope, scope.fingerprints())
         return self._conduct[entry]
 
     def code_of(self, entry: ScheduledSystem) -> list[object]:
@@ -71,8 +71,8 @@ class SystemWatcher:
 
     def namespaces(self) -> list[Namespace]:
         """The globals of the game's modules."""
-        reaches = [self.conduct_of(entry).reach for entry in self._app.schedule]
-        return list({id(each): each for reach in reaches for each in reach.namespaces}.values())
+        scopes = [self.conduct_of(entry).scope for entry in self._app.schedule]
+        return list({id(each): each for scope in scopes for each in scope.namespaces}.values())
 
     @contextmanager
     def tracing(self, *, every_system: bool = False) -> Iterator[Trace]:
@@ -81,7 +81,7 @@ class SystemWatcher:
 
         def watch(entry: ScheduledSystem, run: Callable[[], None]) -> None:
             conduct = self.conduct_of(entry)
-            if conduct.reach.namespaces:
+            if conduct.scope.namespaces:
                 self._run_games_system(entry, conduct, run)
             else:
                 run()
@@ -98,14 +98,14 @@ class SystemWatcher:
         return checksums(world, state)
 
     def _run_games_system(self, entry: ScheduledSystem, conduct: Conduct, run: Callable[[], None]) -> None:
-        before = conduct.reach.fingerprints()
+        before = conduct.scope.fingerprints()
         generators = _global_generators()
         readings = self.clocks.readings
         run()
         conduct.uses_global_random |= _global_generators() != generators
         conduct.reads_clock |= self.clocks.readings != readings
-        after = conduct.reach.fingerprints()
-        for index, variable in enumerate(conduct.reach.variables):
+        after = conduct.scope.fingerprints()
+        for index, variable in enumerate(conduct.scope.variables):
             if after[index] != before[index]:
                 self.writers[variable][entry] = None
             if not conduct.fingerprints[index] == before[index] == after[index]:
