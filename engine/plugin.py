@@ -23,6 +23,7 @@ from engine.ecs.changes import ChangeDetector
 from engine.ecs.component import sibling_of
 from engine.ecs.devices.bindings import Binding
 from engine.ecs.devices.interceptor import Interceptor
+from engine.ecs.devices.seat import ActionState, SeatInput
 from engine.ecs.effects import Effects, confirm_ticks, effects, speculating, tick_needing_final_run
 from engine.ecs.extensions import (
     Timing,
@@ -126,6 +127,7 @@ __all__ = [
     "PIVOT",
     "SAMPLE_RATE",
     "VEC2",
+    "ActionState",
     "Align",
     "Anchor",
     "AnimationChannel",
@@ -169,6 +171,7 @@ __all__ = [
     "Ray",
     "Rgba",
     "Scale",
+    "SeatInput",
     "Shell",
     "Skin",
     "SkinnedMesh",

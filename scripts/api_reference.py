@@ -55,7 +55,7 @@ SECTIONS = {
         "Plugins: solids, bodies and roles": "ecs.spatial",
         "Plugins: files and models": "assets",
         "Plugins: drawing": "graphics",
-        "Plugins: input and sound": "ecs.input platform",
+        "Plugins: input and sound": "ecs.input ecs.devices.seat platform",
     },
     "engine.kernels": {
         "Kernels": "compiler",

@@ -213,7 +213,7 @@ class WindowLoop:
             self._redraws = Redraws(self._renderer.gpu.programs.library)
 
     def _captures_mouse(self) -> bool:
-        if not (self._app.input.capture_mouse or self._runtime.input.tick_captures_mouse):
+        if not self._app.input._captures_mouse():
             return False
         is_inspecting = self._inspector is not None and self._inspector.is_open
         return not (is_inspecting or self._app.clock.paused or self._devices.interceptors.needs_pointer())

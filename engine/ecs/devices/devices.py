@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from engine.ecs.devices.frame import DEFAULT_SCREEN, EMPTY_FRAME, THRESHOLD, InputFrame
 from engine.ecs.devices.interceptor import InterceptorStack
-from engine.ecs.devices.players import PRESENT, without_player
+from engine.ecs.devices.players import PRESENT, player_of, without_player
 
 InputEvent: TypeAlias = tuple[str, Any]
 """A control with its new value, or one of the kinds below with its data. Saves hold these pairs."""
@@ -54,10 +54,37 @@ class Devices:
         """What a trackpad's steps have added up to, short of a whole notch."""
         self._steady_frame = EMPTY_FRAME
         """The input of the last tick in which nothing happened. Most ticks have the same."""
+        self._menu_control = ""
+        """The last control that an interceptor took, until a frame after its release."""
+        self._menu_control_age: int | None = None
+        """The frames since it came up. None while it is down."""
 
     def is_intercepted(self, control: str, value: float) -> bool:
         """Offer a change to the interceptors. Letting go is never kept from the game."""
-        return self.interceptors.takes(without_player(control), value)
+        name = without_player(control)
+        is_taken = self.interceptors.takes(name, value)
+        if control == self._menu_control:
+            self._menu_control_age = None if value else 0
+        elif is_taken and control != WHEEL:
+            # A shared keyboard reports each key for all of its players, of whom the first counts.
+            is_echo = name == without_player(self._menu_control) and self._menu_control_age is None
+            if not is_echo:
+                self._menu_control = control
+                self._menu_control_age = None
+        return is_taken
+
+    @property
+    def menu_player(self) -> int:
+        """The player who is working a menu right now, or else 0."""
+        return player_of(self._menu_control)
+
+    def end_frame(self) -> None:
+        """Forget what the frame systems have been shown."""
+        self.recent.clear()
+        if self._menu_control and self._menu_control_age is not None:
+            self._menu_control_age += 1
+            if self._menu_control_age > 1:
+                self._menu_control = ""
 
     def offer(self, control: str, value: float) -> None:
         """As `set`, unless an interceptor takes it."""

@@ -2,7 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from engine.ecs.devices.players import PLAYERS, checked_player
+
+if TYPE_CHECKING:
+    from engine.ecs.devices.seat import SeatInput
 
 THRESHOLD = 0.5
 """How far a stick or trigger must go to count as held."""
@@ -40,13 +45,35 @@ class InputFrame:
     """The window's size."""
     messages: tuple[object, ...] = ()
     """The events that `Input.send` has sent. `frame_to_json` leaves them out."""
+    senders: tuple[int, ...] = ()
+    """The player who sent each of the messages. It is empty if player 0 sent them all."""
+    seats: "tuple[SeatInput | None, ...]" = ()
+    """In a tick of an online match, each player's input. The controls then say only who is present."""
+
+    def sent(self) -> list[tuple[int, object]]:
+        """Each message, after its sender."""
+        return list(zip(self.senders or [0] * len(self.messages), self.messages, strict=False))
 
     def still_down(self) -> dict[str, float]:
         """What is down when the tick ends, which leaves out the taps."""
         return {name: value for name, value in self.values.items() if name not in self.released}
 
+    def releases(self, controls: tuple[str, ...]) -> bool:
+        """Whether the last of some controls comes up in this tick."""
+        others = tuple(control for control in controls if control not in self.released)
+        return len(others) < len(controls) and strength_of(self.values, others) < THRESHOLD
+
 
 EMPTY_FRAME = InputFrame()
+
+
+def strength_of(values: Mapping[str, float], controls: tuple[str, ...]) -> float:
+    """That of the control which is furthest down."""
+    strength = 0.0
+    for control in controls:
+        if control in values and values[control] > strength:
+            strength = values[control]
+    return strength
 
 
 def frame_to_json(frame: InputFrame) -> JsonObject:
@@ -55,6 +82,10 @@ def frame_to_json(frame: InputFrame) -> JsonObject:
     for name, value in vars(frame).items():
         if name != "messages" and value != getattr(EMPTY_FRAME, name):
             fields[name] = sorted(value) if isinstance(value, frozenset) else value
+    if frame.seats:
+        from engine.ecs.devices.seat import seat_to_json
+
+        fields["seats"] = [seat and seat_to_json(seat) for seat in frame.seats]
     return fields
 
 
@@ -72,4 +103,14 @@ def frame_from_json(fields: JsonObject) -> InputFrame:
         wheel=float(fields["wheel"]),
         pointer=(float(x), float(y)),
         screen=(max(1, int(width)), max(1, int(height))),
+        senders=tuple(map(checked_player, fields["senders"])),
+        seats=_seats_from_json(fields["seats"]) if fields["seats"] else (),
     )
+
+
+def _seats_from_json(seats: list[JsonObject | None]) -> "tuple[SeatInput | None, ...]":
+    from engine.ecs.devices.seat import seat_from_json
+
+    if len(seats) != PLAYERS:
+        raise ValueError(f"a tick's input has {len(seats)} seats")
+    return tuple(None if seat is None else seat_from_json(seat) for seat in seats)

@@ -26,6 +26,11 @@ def without_player(name: str) -> str:
     return name[2:] if names_a_player(name) else name
 
 
+def player_of(control: str) -> int:
+    """The player that `with_player` was given."""
+    return checked_player(int(control[0])) if names_a_player(control) else 0
+
+
 def checked_player(player: int) -> int:
     """A player's number. It raises if there is no such player."""
     require(player in range(PLAYERS), f"players count from 0 to {PLAYERS - 1}, not {player!r}")
@@ -40,14 +45,18 @@ class Seats:
         """The kinds of device that each player was assigned: "keyboard" and "pad"."""
         self.pads: dict[int, int | None] = {}
         """The player of each pad that is plugged in, by SDL's number for it. None if it is spare."""
+        self.is_one_player = False
+        """Whether player 0 has them all whatever was assigned, as online, where they act as one seat."""
 
     def keyboard(self) -> list[int]:
         """The players who get the keyboard's and the mouse's input."""
+        if self.is_one_player:
+            return [0]
         return [player for player, kinds in self.wanted.items() if "keyboard" in kinds] or [0]
 
     def of_pad(self, pad: int) -> list[int]:
         """The players who get a pad's input: one, or none."""
-        player = self.pads.get(pad) if self.wanted else 0
+        player = self.pads.get(pad) if self.wanted and not self.is_one_player else 0
         return [] if player is None else [player]
 
     def hand_out_pads(self) -> None:

@@ -3,18 +3,27 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from engine.ecs.devices.bindings import STANDARD, Binding
 from engine.ecs.devices.devices import Devices, InputEvent
 from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame
-from engine.ecs.devices.players import PLAYERS, PRESENT, Seats, with_player
+from engine.ecs.devices.frame_sums import added_up, seats_added_up, with_messages
+from engine.ecs.devices.played_bindings import PlayedBindings
+from engine.ecs.devices.players import PLAYERS, PRESENT, Seats, player_of, with_player, without_player
 from engine.ecs.devices.script import InputScript
 from engine.ecs.effect_gate import EffectGate
 
-_MESSAGE = "message"
-"""The kind of a waiting InputEvent whose data is an event from `Input.send`."""
+if TYPE_CHECKING:
+    from engine.ecs.devices.seat_dealer import SeatDealer
+
+MESSAGE = "message"
+"""The kind of a waiting InputEvent whose data is an event from `Input.send`, named for its sender."""
+BINDINGS = "bindings"
+"""The kind of a waiting InputEvent whose data is from `PlayedBindings.describe`."""
 _MOST_WAITING_RUMBLES = 16
+_LONGEST_ROLLBACK = 120
+"""A tick that is further back than so many follows a load."""
 
 
 class RunningPhase(Protocol):
@@ -47,7 +56,7 @@ class InputSource:
         self.phase = phase or _NothingRunning()
         self.devices = Devices()
         self.seats = Seats()
-        self.own_seat: int | None = None
+        self.dealer: int | None = None
         """The player who has this machine's screen, while online."""
         self.has_seats = False
         """Whether each player had a screen of their own in this tick. A replay of it must say the same."""
@@ -56,6 +65,7 @@ class InputSource:
         """Those in force: the game's, and over them the player's."""
         self.game_bindings: dict[str, Binding] = {}
         self.player_bindings: dict[str, Binding] = {}
+        self._played_bindings = PlayedBindings()
         self.bindings_read: dict[str, None] = {}
         """The names of the bindings that something has read, in the order of their first use."""
         self.expected_bindings: list[Callable[[], Iterable[str]]] = []
@@ -68,8 +78,8 @@ class InputSource:
         self.next_frame: InputFrame | None = None
         """What a replay or a rewind has for the next tick."""
         self.script: InputScript | None = None
-        self.outbox: list[object] = []
-        """The events from `Input.send` that no tick has had."""
+        self.outbox: list[tuple[int, object]] = []
+        """The events from `Input.send` that no tick has had, each after its sender."""
         self.rumbles: deque[Rumble] = deque(maxlen=_MOST_WAITING_RUMBLES)
         """Those that the window has yet to pass to the pads."""
         self.tick_captures_mouse = False
@@ -82,24 +92,51 @@ class InputSource:
         """What is held since a pause. The next tick gets those presses, but the frames have had them."""
         self._for_frame_systems = EMPTY_FRAME
 
+        self.dealer: SeatDealer | None = None
+        """None unless this machine is in an online match."""
+        self.next_seats: InputFrame | None = None
+        """What the match has for the next tick."""
+        self.read_in_ticks: set[str] = set()
+        """The names that the ticks of a match have asked about."""
+        self.tick_systems: Callable[[], list[object]] = list
+        """Gives the functions that run in ticks."""
+        self._sent_by_ticks: list[tuple[int, object]] = []
+        """Online, what a tick has sent. Every machine has it already, so it is state, and not input."""
+        self._newest_seated_tick = -1
+        self._seats_since_last_frame = EMPTY_FRAME
+        """The sum of a match's ticks that no frame system has seen yet."""
+
     @property
     def shown(self) -> InputFrame:
         """The input that the running system is to see."""
         return self._for_frame_systems if self.phase.in_frame else self.frame
 
     @property
+    def own_seat(self) -> int | None:
+        """The player that this machine is in an online match."""
+        return self.dealer.seat if self.dealer else None
+
+    @property
     def screen_size(self) -> tuple[int, int]:
         """The window's size. In a tick, it is as that tick's input has it, so that a replay sees the same."""
         return self.frame.screen if self.phase.in_tick else self.devices.screen
 
-    def bind(self, bindings: dict[str, Binding]) -> None:
+    def bind(self, bindings: dict[str, Binding], *, by_scene: bool = False) -> None:
         """Add to the game's bindings. Where the player has chosen others, theirs stay in force."""
+        if by_scene or self.phase.in_tick:
+            for name, binding in bindings.items():
+                self._played_bindings.note(name, self.game_bindings.get(name), binding)
+        self._bind(bindings)
+
+    def _bind(self, bindings: dict[str, Binding]) -> None:
         self.game_bindings |= bindings
         for name, binding in bindings.items():
             self.bindings[name] = self.player_bindings.get(name, binding)
 
-    def unbind(self, name: str) -> None:
+    def unbind(self, name: str, *, by_scene: bool = False) -> None:
         """Take away one of the game's bindings."""
+        if by_scene:
+            self._played_bindings.note(name, self.game_bindings.get(name), None)
         self.game_bindings.pop(name, None)
         if name not in self.player_bindings:
             self.bindings.pop(name, None)
@@ -126,6 +163,37 @@ class InputSource:
         for player in range(PLAYERS):
             self.devices.set(with_player(player, PRESENT), float(self.seats.has_device(player)))
 
+    def take_seat(self, seat: int | None) -> None:
+        """Have all of this machine's devices act as one seat of a match, or with None as was assigned."""
+        from engine.ecs.devices.seat_dealer import SeatDealer
+
+        if self.dealer and seat is not None:
+            self.dealer.seat = seat
+            return
+        if self.dealer is None and seat is None:
+            return
+        self.dealer = None if seat is None else SeatDealer(self, seat)
+        self.seats.is_one_player = seat is not None
+        self.next_seats = None
+        self._sent_by_ticks = []
+        self._newest_seated_tick = -1
+        if self.seats.wanted and self.devices.live:  # a key that is down would come up under another name
+            self.devices.release_all()
+        for control, value in list(self.devices.physical.items()):
+            if seat is not None and player_of(control) and without_player(control) != PRESENT:
+                self.devices.set(control, 0.0)
+                self.devices.set(without_player(control), value)
+
+    def send(self, player: int, message: object) -> None:
+        """Queue a message for the next tick. Online, one that can't travel is refused at once."""
+        if self.dealer is None:
+            self.outbox.append((player, message))
+        elif self.phase.in_tick:
+            self._sent_by_ticks.append((player, message))
+        else:
+            self.dealer.fit_messages((message,))
+            self.outbox.append((self.dealer.seat, message))
+
     def go_live(self, printed_on: Callable[[str], str]) -> None:
         """A window's real devices take over. What a saved game or a program was holding down is let go."""
         self.printed_on = printed_on
@@ -143,42 +211,93 @@ class InputSource:
         self.devices.density = 1.0
 
     def waiting(self) -> list[InputEvent]:
-        """The input that no tick has had yet, for a snapshot."""
-        return self.devices.waiting() + [(_MESSAGE, message) for message in self.outbox]
+        """The input that no tick has had yet, for a snapshot. Online, a machine's own is no part of that."""
+        if self.dealer:
+            events: list[InputEvent] = [(BINDINGS, self._played_bindings.describe(self.game_bindings))]
+            messages = self._sent_by_ticks
+        else:
+            events = self.devices.waiting()
+            messages = self.outbox
+        return events + [(with_player(sender, MESSAGE), message) for sender, message in messages]
 
     def resume_from(self, frame: InputFrame, waiting: list[InputEvent]) -> None:
         """Go on from a snapshot, which holds its last tick's input and what `waiting` gave."""
         self.frame = frame
-        self.outbox = [data for kind, data in waiting if kind == _MESSAGE]
-        self.devices.resume_from(frame, [(kind, data) for kind, data in waiting if kind != _MESSAGE])
+        messages = [(player_of(kind), data) for kind, data in waiting if without_player(kind) == MESSAGE]
+        described = [data for kind, data in waiting if kind == BINDINGS]
+        if self.dealer:
+            self._sent_by_ticks = messages
+            if described:
+                self._take_up_bindings(described[0])
+            return
+        self.outbox = messages
+        if described or frame.seats:  # it is from a match, whose players' devices are elsewhere
+            self.devices.resync()
+        else:
+            self.devices.resume_from(
+                frame, [event for event in waiting if without_player(event[0]) != MESSAGE]
+            )
+
+    def _take_up_bindings(self, described: str) -> None:
+        for name, binding in self._played_bindings.take_up(described, self.game_bindings).items():
+            if binding is None:
+                self.unbind(name)
+            else:
+                self._bind({name: binding})
 
     def begin_tick(self, tick: int) -> None:
-        """Take a tick's input: from a replay or a rewind, or else a script, or else the devices."""
+        """Take a tick's input: from a match, a replay or a rewind, or else a script, or else the devices."""
+        self.tick_captures_mouse = False
+        if self.next_seats:
+            self._begin_seated_tick(with_messages(self.next_seats, self._sent_by_ticks), tick)
+            return
         frame = self.next_frame
         self.next_frame = None
-        messages = frame.messages if frame else tuple(self.outbox)
+        if frame and frame.seats:
+            if self.dealer is None:
+                self.outbox = []
+                self.devices.resync()
+            self._newest_seated_tick = -1
+            self._begin_seated_tick(frame, tick)
+            return
+        messages = [] if frame else self._sent_by_ticks + self.outbox
         self.outbox = []
+        self._sent_by_ticks = []
         if frame is None and self.script:
             frame = self.script.frame(tick, self.devices.screen)
         if frame is None:
             frame = self.devices.deal()
         else:
             self.devices.resume_from(frame)
-        self.frame = replace(frame, messages=messages) if messages else frame
-        self.tick_captures_mouse = False
-        has_news = frame.pressed or frame.released or frame.wheel or frame.motion != (0.0, 0.0)
+        if messages:
+            frame = with_messages(frame, messages)
+        self.frame = frame
+        has_news = frame.pressed or frame.released or frame.wheel or frame.messages or frame.motion != (0, 0)
         if self._pressed_while_idle:
             frame = replace(frame, pressed=frame.pressed - self._pressed_while_idle)
             self._pressed_while_idle = frozenset()
         if has_news and not self.effects.is_rewinding:
-            self._since_last_frame = _added_up(self._since_last_frame, frame)
+            self._since_last_frame = added_up(self._since_last_frame, frame)
+
+    def _begin_seated_tick(self, frame: InputFrame, tick: int) -> None:
+        """The frame systems hear of a tick only when it first runs, and not again in a rollback."""
+        self.frame = frame
+        self.next_seats = None
+        self._sent_by_ticks = []
+        is_new = not 0 <= self._newest_seated_tick - tick < _LONGEST_ROLLBACK
+        if is_new and not self.effects.is_rewinding:
+            self._newest_seated_tick = tick
+            self._seats_since_last_frame = seats_added_up(self._seats_since_last_frame, frame)
 
     def begin_frame(self) -> None:
         """Sum up the input for the frame systems. A tap in any of a frame's ticks is held for that frame."""
         news = self._since_last_frame
         last = self.frame
         self._since_last_frame = EMPTY_FRAME
-        if self.is_idle:
+        if last.seats or self.dealer:
+            self.is_idle = False
+            self._for_frame_systems = self._frame_of_a_match()
+        elif self.is_idle:
             self.is_idle = False
             self._for_frame_systems = self.devices.idle_frame()
             pressed = self._pressed_while_idle | self._for_frame_systems.pressed
@@ -188,20 +307,33 @@ class InputSource:
         else:
             values = {name: last.values.get(name, 1.0) for name in news.pressed} | last.still_down()
             self._for_frame_systems = replace(news, values=values, pointer=last.pointer, screen=last.screen)
-        self.devices.recent.clear()
+        self.devices.end_frame()
+
+    def _frame_of_a_match(self) -> InputFrame:
+        """Each seat's input since the last frame. Online, the controls and the mouse are this machine's."""
+        seated = self._seats_since_last_frame
+        self._seats_since_last_frame = EMPTY_FRAME
+        if not seated.seats:
+            last = self.frame
+            seats = tuple(seat and seat.predicted() for seat in last.seats)
+            seated = InputFrame(last.still_down(), pointer=last.pointer, screen=last.screen, seats=seats)
+        if self.dealer is None:
+            return seated
+        own = self.dealer.frame_for_frame_systems()
+        if not seated.seats:
+            return own
+        return replace(
+            own,
+            values={**own.values, **seated.values},
+            pressed=own.pressed | seated.pressed,
+            released=own.released | seated.released,
+            messages=seated.messages,
+            senders=seated.senders,
+            seats=seated.seats,
+        )
 
 
 def _is_steady(frame: InputFrame) -> bool:
     """Whether nothing happens in it, though controls may be held."""
     has_news = frame.pressed or frame.released or frame.wheel or frame.messages or frame.motion != (0.0, 0.0)
     return not has_news
-
-
-def _added_up(earlier: InputFrame, later: InputFrame) -> InputFrame:
-    """The presses, releases and motion of two ticks together."""
-    return InputFrame(
-        pressed=earlier.pressed | later.pressed,
-        released=earlier.released | later.released,
-        motion=(earlier.motion[0] + later.motion[0], earlier.motion[1] + later.motion[1]),
-        wheel=earlier.wheel + later.wheel,
-    )

@@ -30,13 +30,12 @@ class Input(PlayerInput):
     It reads as player 0 does, and what is bound here is for every player.
     Keys are places on the keyboard: "w" is the key above "s" in every layout.
     A frame system gets the presses, releases and motion since the last frame, paused or not.
+    Online, a frame system gets those of this machine's devices.
     """
 
     def __init__(self, source: InputSource | None = None) -> None:
         self.dead_zone = 0.15
         """The share of a stick's travel that counts as none."""
-        self.capture_mouse = False
-        """Hide the pointer and keep it in the window, for endless motion."""
         self.sensitivity = 1.0
         """What the real mouse's motion is multiplied by."""
         super().__init__(source or InputSource(), 0, binds_for_all=True)
@@ -50,21 +49,14 @@ class Input(PlayerInput):
         """Give a player the keyboard, which several may share, or a pad of their own, or both, or nothing.
 
         Pads go to the players who lack one, the lowest first, as they are plugged in.
+        Online, each machine's devices are its own player's, whatever was assigned.
         """
         for device in devices:
             require_choice("a device", device, ("keyboard", "pad"))
         self._source.seats.wanted[checked_player(player)] = devices
-        self._source.devices.release_all()
+        if self._source.dealer is None:
+            self._source.devices.release_all()
         self._source.seat_players()
-
-    def send(self, event: object) -> None:
-        """Send an event to the next tick. It counts as input, so recordings and rewinds repeat it."""
-        require(not isinstance(event, type), "give send an event, not its class")
-        self._source.outbox.append(copy.deepcopy(event))
-
-    def capture_mouse_for_tick(self) -> None:
-        """As `capture_mouse`, but only until the next tick. A camera rig calls it while it steers."""
-        self._source.tick_captures_mouse = True
 
     def to_hud(self, pixel: Vector) -> tuple[float, float]:
         """A place such as `mouse_position`, as the `offset` that puts a top left HUD item's corner there."""
@@ -77,26 +69,6 @@ class Input(PlayerInput):
         x, y = VEC2.check(offset)
         scale = hud_scale(self.screen_size)
         return (x + HUD_MARGIN) * scale, (y + HUD_MARGIN) * scale
-
-    @property
-    def screen_size(self) -> tuple[int, int]:
-        """The window's width and height in pixels. A replayed tick sees the size that it first saw."""
-        return self._source.screen_size
-
-    @property
-    def mouse_motion(self) -> tuple[float, float]:
-        """Pixels moved right and down in this tick."""
-        return self._source.shown.motion
-
-    @property
-    def mouse_position(self) -> tuple[float, float]:
-        """The pointer, in pixels from the window's top left corner."""
-        return self._source.shown.pointer
-
-    @property
-    def wheel(self) -> float:
-        """Notches that the wheel turned away from the player in this tick."""
-        return self._source.shown.wheel
 
     def load_bindings(self, path: PathLike) -> None:
         """Rebind the actions and axes that a TOML file names. The others stay."""
@@ -122,9 +94,10 @@ class Input(PlayerInput):
         self._source.script = None if path is None else InputScript(path)
 
     def press(self, key: str, strength: float = 1.0, player: int = 0) -> None:
-        """Put a control down from the next tick on, as a device would."""
+        """Put a control down from the next tick on, as a device would. Online, it is this machine's."""
         require(0 <= strength <= 1, f"strength runs from 0 to 1, not {strength!r}")
-        control = with_player(checked_player(player), checked_control(key))
+        player = checked_player(player)
+        control = with_player(0 if self._source.dealer else player, checked_control(key))
         self._source.devices.offer(control, float(strength))
 
     def release(self, key: str, player: int = 0) -> None:
@@ -142,7 +115,14 @@ class Input(PlayerInput):
 
     def _others_have_input(self) -> bool:
         """Whether any player but 0 has a control down. Compiled systems ask, to save work."""
-        return any(map(names_a_player, self._source.shown.values))
+        frame = self._source.shown
+        return bool(frame.seats or self._source.dealer) or any(map(names_a_player, frame.values))
+
+    def _captures_mouse(self) -> bool:
+        """Whether the game or a camera rig has asked for this machine's mouse."""
+        if self.capture_mouse or self._source.tick_captures_mouse:
+            return True
+        return any(player.capture_mouse and player._has_this_mouse() for player in self._players)
 
 
 def expect_bindings(world: W, find: Callable[[W], Iterable[str]]) -> None:

@@ -2,14 +2,14 @@
 
 from typing import Literal, TypeAlias
 
-from engine.ecs.input.input import Input
+from engine.ecs.input.reading import PlayerInput
 
 MouseMode: TypeAlias = Literal["drag", "captured", "off"]
 """When the mouse turns a view: while "drag_to_look" is held, always and with the pointer hidden, or never."""
 
 
-def mouse_turn(state: Input, mode: MouseMode, sensitivity: float) -> tuple[float, float]:
-    """Radians to the left and up that the mouse asks for in this tick. "captured" captures it meanwhile."""
+def mouse_turn(state: PlayerInput, mode: MouseMode, sensitivity: float) -> tuple[float, float]:
+    """Radians to the left and up that a player's mouse asks for in this tick. "captured" captures it."""
     if mode == "captured":
         state.capture_mouse_for_tick()
     elif mode == "off" or not state.held("drag_to_look"):

@@ -1,6 +1,9 @@
 """Installing input."""
 
+from functools import partial
+
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.devices.players import PLAYERS
 from engine.ecs.effects import effects
 from engine.ecs.input.input import Input, read_input, sum_up_input
 from engine.ecs.schedule import Schedule
@@ -11,6 +14,9 @@ def install_input(world: BaseWorld, schedule: Schedule) -> None:
     source = internals(world).input
     resource = world.add_resource(Input(source))
     effects(world).protect(lambda: resource, "capture_mouse", "sensitivity", "dead_zone")
+    for number in range(PLAYERS):
+        effects(world).protect(partial(resource.player, number), "capture_mouse")
+    source.tick_systems = lambda: [entry.system for entry in schedule if entry.phase != "frame"]
     effects(world).protect(lambda: source, "bindings", "game_bindings", "script")
     effects(world).protect(lambda: source.seats, "wanted", "pads")
     schedule.add(read_input, "input")

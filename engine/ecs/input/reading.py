@@ -1,15 +1,19 @@
 """One player's controls and bindings."""
 
+import copy
 import math
-from collections.abc import Mapping
-from typing import Self
+from typing import Self, TypeVar, cast
 
 from engine.ecs.devices.bindings import STANDARD, Binding, Controls, checked_controls
 from engine.ecs.devices.controls import CONTROLS
-from engine.ecs.devices.frame import THRESHOLD
+from engine.ecs.devices.frame import THRESHOLD, InputFrame, strength_of
 from engine.ecs.devices.players import PRESENT, names_a_player, with_player, without_player
+from engine.ecs.devices.seat import AT_REST, ActionState, SeatInput, action_state, short_name
 from engine.ecs.devices.source import InputSource, Rumble
 from engine.errors import EngineError, require, suggest
+
+A = TypeVar("A")
+_NOBODY = SeatInput()
 
 
 class PlayerInput:
@@ -21,7 +25,10 @@ class PlayerInput:
     __transient__ = True  # bindings are the player's settings, so a restore leaves them alone
 
     def __init__(self, source: InputSource, player: int, *, binds_for_all: bool = False) -> None:
+        self.capture_mouse = False
+        """Hide the pointer and keep it in the window, for endless motion."""
         self._source = source
+        self._is_everyones = binds_for_all
         self._player = player
         self._player_prefix = f"{player}:"
         self._bind_prefix = "" if binds_for_all else self._player_prefix
@@ -34,26 +41,81 @@ class PlayerInput:
 
     def held(self, name: str) -> bool:
         """Whether it is down in this tick. The shortest tap is down for one tick."""
-        return _strength(self._source.shown.values, self._controls(name)) >= THRESHOLD
+        frame = self._source.shown
+        if frame.seats or self._source.dealer:
+            return self._state_in_match(frame, name).held
+        return strength_of(frame.values, self._controls(name)) >= THRESHOLD
 
     def pressed(self, name: str) -> bool:
         """Whether it went down in this tick."""
-        return not self._source.shown.pressed.isdisjoint(self._controls(name))
+        frame = self._source.shown
+        if frame.seats or self._source.dealer:
+            return self._state_in_match(frame, name).pressed
+        return not frame.pressed.isdisjoint(self._controls(name))
 
     def released(self, name: str) -> bool:
         """Whether its last control came up in this tick."""
-        controls = self._controls(name)
-        released = self._source.shown.released
-        others = tuple(control for control in controls if control not in released)
-        return len(others) < len(controls) and _strength(self._source.shown.values, others) < THRESHOLD
+        frame = self._source.shown
+        if frame.seats or self._source.dealer:
+            return self._state_in_match(frame, name).released
+        return frame.releases(self._controls(name))
 
     def axis(self, name: str) -> float:
         """From -1 to 1 for an axis, and from 0 to 1 for anything else. The name "" gives 0."""
         if not name:
             return 0.0
+        frame = self._source.shown
+        if frame.seats or self._source.dealer:
+            return self._state_in_match(frame, name).axis
         positive, negative = self._binding(name)
-        values = self._source.shown.values
-        return _strength(values, positive) - _strength(values, negative or ()) if values else 0.0
+        values = frame.values
+        return strength_of(values, positive) - strength_of(values, negative or ()) if values else 0.0
+
+    @property
+    def mouse_motion(self) -> tuple[float, float]:
+        """Pixels that this player's mouse moved right and down in this tick."""
+        return self._mouse().motion
+
+    @property
+    def mouse_position(self) -> tuple[float, float]:
+        """The pointer, in pixels from the window's top left corner. With no mouse, it is in the middle."""
+        return self._mouse().pointer
+
+    @property
+    def wheel(self) -> float:
+        """Notches that the wheel turned away from the player in this tick."""
+        return self._mouse().wheel
+
+    @property
+    def screen_size(self) -> tuple[int, int]:
+        """The width and height of this player's window. A replayed tick sees the size that it first saw."""
+        source = self._source
+        if source.shown.seats and (source.phase.in_tick or not self._is_at_this_machine()):
+            return self._mouse().screen
+        return source.screen_size
+
+    def capture_mouse_for_tick(self) -> None:
+        """As `capture_mouse`, but only until the next tick. A camera rig calls it while it steers."""
+        if self._has_this_mouse():
+            self._source.tick_captures_mouse = True
+
+    def send(self, event: object) -> None:
+        """Send an event to the next tick, from this player. Recordings and rewinds repeat it, as input.
+
+        `Input.send` sends it from whoever is working a menu. Online, a machine sends only as its own player.
+        """
+        require(not isinstance(event, type), "give send an event, not its class")
+        source = self._source
+        is_from_menu = self._is_everyones and not source.phase.in_tick
+        source.send(source.devices.menu_player if is_from_menu else self._player, copy.deepcopy(event))
+
+    def sent(self, cls: type[A]) -> list[A]:
+        """The events of this type that this player sent to this tick. `world.events` has everyone's."""
+        return [
+            cast(A, copy.deepcopy(message))
+            for sender, message in self._source.shown.sent()
+            if sender == self._player and _is_same_class(type(message), cls)
+        ]
 
     def bind(self, action: str, *keys: str) -> None:
         """Make these keys or buttons drive an action, in place of any that did."""
@@ -82,19 +144,19 @@ class PlayerInput:
 
     @property
     def present(self) -> bool:
-        """Whether this player has a device. With no players assigned, only player 0 has."""
-        if not self._source.seats.wanted:
+        """Whether this player has a device, or a seat online. With no players assigned, only player 0 has."""
+        if not (self._source.seats.wanted or self._source.shown.seats):
             return self._player == 0
         return with_player(self._player, PRESENT) in self._source.shown.still_down()
 
     @property
     def joined(self) -> bool:
-        """Whether this player got a device in this tick."""
+        """Whether this player got a device, or took their seat, in this tick."""
         return with_player(self._player, PRESENT) in self._source.shown.pressed
 
     @property
     def departed(self) -> bool:
-        """Whether this player lost their last device in this tick."""
+        """Whether this player lost their last device, or left their seat, in this tick."""
         return with_player(self._player, PRESENT) in self._source.shown.released
 
     def rumble(self, strength: float = 1.0, seconds: float = 0.2) -> None:
@@ -102,8 +164,50 @@ class PlayerInput:
         require(
             0 <= strength <= 1 and 0 <= seconds < math.inf, "strength runs from 0 to 1, and seconds from 0"
         )
-        rumble = Rumble(self._player, strength, seconds)
+        is_online = self._source.dealer is not None
+        if is_online and not self._is_at_this_machine():
+            return
+        rumble = Rumble(0 if is_online else self._player, strength, seconds)
         self._source.effects.passing(lambda: self._source.rumbles.append(rumble))
+
+    def _is_at_this_machine(self) -> bool:
+        """Whether this is the seat that the machine plays online. In a frame, `Input` itself is that one."""
+        source = self._source
+        if source.dealer is None:
+            return False
+        return self._player == source.dealer.seat or (self._is_everyones and source.phase.in_frame)
+
+    def _reads_devices(self, frame: InputFrame) -> bool:
+        """Whether, online, this player's input is the frame's own controls and mouse, and not a seat's."""
+        if not frame.seats:  # play has yet to begin
+            return self._is_everyones or self._is_at_this_machine()
+        return self._source.phase.in_frame and self._is_at_this_machine()
+
+    def _has_this_mouse(self) -> bool:
+        if self._source.dealer:
+            return self._is_at_this_machine()
+        return self._is_everyones or self._player in self._source.seats.keyboard()
+
+    def _mouse(self) -> InputFrame | SeatInput:
+        """Whichever has this player's motion, wheel, pointer and screen."""
+        frame = self._source.shown
+        if frame.seats:
+            return frame if self._reads_devices(frame) else frame.seats[self._player] or _NOBODY
+        if self._is_everyones or self._has_this_mouse():
+            return frame
+        width, height = frame.screen
+        return SeatInput(pointer=(width / 2, height / 2), screen=frame.screen)
+
+    def _state_in_match(self, frame: InputFrame, name: str) -> ActionState:
+        self._binding(name)  # this raises if the name is unknown
+        name = str(name).lower()
+        source = self._source
+        if source.phase.in_tick:
+            source.read_in_ticks.add(name)
+        if source.dealer and self._reads_devices(frame):
+            return action_state(frame, source.dealer.binding(name))
+        seat = frame.seats[self._player] if frame.seats else None
+        return seat.actions.get(short_name(name), AT_REST) if seat else AT_REST
 
     def _controls(self, name: str) -> tuple[str, ...]:
         positive, negative = self._binding(name)
@@ -143,13 +247,9 @@ class PlayerInput:
         raise EngineError(f"no action, axis or key is named {name!r}{hint}")
 
 
-def _strength(values: Mapping[str, float], controls: tuple[str, ...]) -> float:
-    """That of the control which is furthest down."""
-    strength = 0.0
-    for control in controls:
-        if control in values and values[control] > strength:
-            strength = values[control]
-    return strength
+def _is_same_class(first: type, second: type) -> bool:
+    """A class that a hot reload has defined again counts as the same."""
+    return (first.__module__, first.__qualname__) == (second.__module__, second.__qualname__)
 
 
 def _checked_name(name: str) -> str:

@@ -7,6 +7,9 @@ import numpy as np
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent
 from engine.ecs.devices.frame import frame_from_json
+from engine.ecs.devices.played_bindings import parse_described
+from engine.ecs.devices.players import player_of, without_player
+from engine.ecs.devices.source import BINDINGS, MESSAGE
 from engine.ecs.journal import Entries, Pending
 from engine.ecs.reflect.aliases import FieldValue
 from engine.ecs.reflect.kinds import NUMBER, VEC2
@@ -129,8 +132,12 @@ class StateReader:
     def _queued_input(self) -> list[tuple[str, FieldValue]]:
         queued = []
         for control, packed in self._document["waiting"]:
-            if control == "message":
+            player_of(str(control))  # this raises if there is no such player
+            if without_player(str(control)) == MESSAGE:
                 value = self._unpacker.unpack(packed)
+            elif control == BINDINGS:
+                value = str(packed)
+                parse_described(value)  # this raises if it is damaged
             elif control == "motion":
                 value = VEC2.check(packed)
             else:

@@ -1,6 +1,8 @@
 """Packing a world's state into the document of a save."""
 
 from engine.ecs.devices.frame import frame_to_json
+from engine.ecs.devices.players import without_player
+from engine.ecs.devices.source import MESSAGE
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.persistence.save_document import Packed, SaveDocument
@@ -59,6 +61,7 @@ def pack_state(world: World, state: WorldState, packer: Packer) -> SaveDocument:
 
     document["waiting"] = []
     for control, value in state.queued_input:
-        document["waiting"].append((control, packer.pack(value) if control == "message" else value))
+        is_message = without_player(control) == MESSAGE
+        document["waiting"].append((control, packer.pack(value) if is_message else value))
     document["asleep"] = sorted(state.sleeping_plugins)
     return document

@@ -47,9 +47,9 @@ class SceneSettings:
     def _apply_bindings(self, world: World, before: dict[str, Binding]) -> None:
         input_source = internals(world).input
         for name in before.keys() - self.bindings.keys():
-            input_source.unbind(name)
+            input_source.unbind(name, by_scene=True)
         changed = {name: binding for name, binding in self.bindings.items() if before.get(name) != binding}
-        input_source.bind(changed)
+        input_source.bind(changed, by_scene=True)
 
 
 def wake_plugins_for_settings(file: SceneFile, classes: SceneClasses) -> None:

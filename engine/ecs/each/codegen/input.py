@@ -57,13 +57,15 @@ class PlayerInputValue(Value):
         return Method(write_call, self, writes_code=True)
 
 
-def _ask(builder: Translation, resource: InputObject, player: int, question: str, name: Value) -> Value:
-    """The answer about a control or an action, for a player who is known now."""
+def _ask(
+    builder: Translation, resource: InputObject, player: int | None, question: str, name: Value
+) -> Value:
+    """The answer about a control or an action, for a player who is known now, or with None from Input."""
     method = getattr(Input, question)
     sample = resource.source.sample
 
     def answer(state: Input, name: str) -> object:
-        return method(state.player(player) if player else state, name)
+        return method(state if player is None else state.player(player), name)
 
     def ask_about(option: Value) -> Value:
         if isinstance(option, PooledValue):
@@ -120,7 +122,7 @@ def _writer_of(question: str) -> Callable[..., Value]:
     """The replacement for one of Input's own methods, which answer for player 0."""
 
     def write_call(builder: Translation, resource: InputObject, name: Value) -> Value:
-        return _ask(builder, resource, 0, question, name)
+        return _ask(builder, resource, None, question, name)
 
     return write_call
 
