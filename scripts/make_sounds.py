@@ -144,6 +144,7 @@ def main():
     write("assets/rally/engine.wav", muffled(firing * (1 + 0.6 * hiss(2, 200, 0)), 700))
     write("assets/rally/gravel.wav", hiss(2, 1500, 0) * (1 + hiss(2, 30, 0)))
     write("assets/rally/knock.wav", sweep(0.3, 320, 110, 40, 22) + 0.8 * hiss(0.3, 1500, 35))
+    write("assets/rally/beep.wav", tone(69, 0.35, 4))
     siege(Path("assets/siege"))
 
 
