@@ -5,6 +5,7 @@ A game needs none of these names. Those for array code are in `engine.kernels`.
 
 from engine.app.driver import TickControl, TickDriver, TickOutcome
 from engine.app.hooks import AppHooks, add_hooks, is_replaying, player_changes
+from engine.app.peer_codec import PeerCodec
 from engine.app.plugins import Plugin
 from engine.assets import primitives
 from engine.assets.arrays import load_array, read_asset
@@ -163,6 +164,7 @@ __all__ = [
     "MorphDeltas",
     "MouseMode",
     "Pedestrians",
+    "PeerCodec",
     "Piece",
     "Plugin",
     "QueryFilter",

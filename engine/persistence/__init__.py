@@ -9,6 +9,7 @@ of ids. The other three hold a game in progress exactly, with its ids, private f
 | `world_state.py` | a game in progress as plain values, which the next two share | `WorldState` |
 | `replay/` | takes that state and puts it back: snapshots, recordings, rewinding | `timeline.py` |
 | `saves/` | writes that state to a file, and opens it in a game that has changed since | `save_format.py` |
+| `peers/` | packs that state, and players' messages, for another machine | `peer_state.py` |
 | `save_document.py` | the layout of the JSON in such a file | `SaveDocument` |
 | `migrations/` | translates what earlier releases stored, as it is read | `renames.py` |
 

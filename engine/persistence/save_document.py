@@ -73,6 +73,8 @@ class SaveDocument(TypedDict, total=False):
     """The path and the checksum of each model and height picture that was in use. It may be absent."""
 
     values: Packed
+    checked: list[str]
+    """In a state for another machine, the plugins' states that have a part in the checksum."""
 
     # What it takes to unpack the above.
     branches: list[Packed]

@@ -45,6 +45,8 @@ class ItemStack:
 class SlotMove:
     """The event that `Ui.slots` sends as input when the player puts something down. A system applies it."""
 
+    __message__ = True  # online, a player may send it
+
     source: str
     """The name of the slots that it comes from."""
     source_index: int

@@ -93,7 +93,7 @@ class SaveFormat:
             document["shape_files"] = packer.pack(
                 tuple(zip(map(file_path, checksums), checksums.values(), strict=True))
             )
-        _describe_contents(document, packer, classes)
+        describe_contents(document, packer, classes)
         write_archive(file, document, packer.arrays, attachments or {})
 
     @collection_paused()
@@ -128,7 +128,7 @@ class SaveFormat:
         except EngineError as error:
             raise EngineError(f"can't record the message {messages[0]!r:.60}: {error}") from None
         document: SaveDocument = {"ecliptic": "save", "version": self.context.version, "values": packed}
-        _describe_contents(document, packer, classes)
+        describe_contents(document, packer, classes)
         file = io.BytesIO()
         write_archive(file, document, packer.arrays, {})
         return file.getvalue()
@@ -144,7 +144,8 @@ class SaveFormat:
 
     def _unpacker(self, document: SaveDocument, archive: Archive, path: Path | None) -> Unpacker:
         classes = StoredClasses(self.world, document.get("plugins", {}))
-        upgrader = Upgrader(classes, document["classes"], self._migration_from(int(document["version"])))
+        migration = self._migration_from(int(document["version"]))
+        upgrader = Upgrader(classes, document["classes"], migration, is_format_1=not document["classes"])
         paths = PathResolver(self._base_folders(path), document.get("landmarks", {}), self.context.home)
         externals = external_objects(self.world)
         return Unpacker(upgrader, paths.resolve, archive.arrays(), document["branches"], externals)
@@ -192,7 +193,7 @@ class SaveFormat:
                 resource.change_rate(state.tick, rate / saved_rate)
 
 
-def _describe_contents(document: SaveDocument, packer: Packer, classes: StoredClasses) -> None:
+def describe_contents(document: SaveDocument, packer: Packer, classes: StoredClasses) -> None:
     """Add what a load needs to know of the values that have been packed."""
     document["branches"] = packer.branches
     document["classes"] = {}

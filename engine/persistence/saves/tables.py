@@ -38,7 +38,7 @@ def unpack_table(packed: PackedTable, unpacker: Unpacker) -> StoredTable:
     for name, number in columns.items():
         table.columns[name] = unpacker.array(number)
     for name, pool in pools.items():
-        table.pools[name] = [unpacker.unpack(value) for value in pool]
+        table.pools[name] = [unpacker.pooled(value) for value in pool]
     return table
 
 

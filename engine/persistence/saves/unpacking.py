@@ -56,6 +56,10 @@ class Unpacker:
     def unpack(self, packed: Packed) -> FieldValue:
         return finish(self._step(packed), self._step)
 
+    def pooled(self, packed: Packed) -> object:
+        """A value in a column's pool."""
+        return self.unpack(packed)
+
     def array(self, number: PackedArray) -> Array:
         return self._arrays[str(number)]
 
@@ -74,11 +78,11 @@ class Unpacker:
             case ["fields", name, fields]:
                 return self._some_fields(name, fields)
             case ["tuple", *items]:
-                return _from_items(items, tuple)
+                return self._from_items(items, tuple)
             case ["frozenset", *items]:
-                return _from_items(items, frozenset)
+                return self._from_items(items, frozenset)
             case ["phrase", *items]:
-                return _from_items(items, phrase_from)
+                return self._from_items(items, phrase_from)
             case ["list", *items]:
                 return self._filled([], list.extend, items)
             case ["set", *items]:
@@ -94,7 +98,7 @@ class Unpacker:
             case ["member", name, *members]:
                 return self._member(name, members)
             case ["enum", name, value]:
-                return _from_items([value], lambda values: self._member_by_value(name, values[0]))
+                return self._from_items([value], lambda values: self._member_by_value(name, values[0]))
         return self._leaf(packed)
 
     def _leaf(self, packed: list[FieldValue]) -> object:
@@ -135,7 +139,7 @@ class Unpacker:
             fill(container, values)
             return container
 
-        return _from_items(items, build)
+        return self._from_items(items, build)
 
     def _mapping(self, kind: str, pairs: list[tuple[Packed, Packed]]) -> object:
         items = []
@@ -161,7 +165,7 @@ class Unpacker:
                 self._numbered[number] = record
             return record
 
-        return _from_items([*fields.values()], build)
+        return self._from_items([*fields.values()], build)
 
     def _some_fields(self, name: str | None, fields: dict[str, Packed]) -> object:
         """They follow renames, and those that are gone are left out. With none left, so is the class."""
@@ -174,9 +178,12 @@ class Unpacker:
             for field, value in zip(fields, values, strict=True):
                 if current := self.upgrader.current_field(name, field):
                     kept[current[1]] = value
-            return FieldValues(cls if kept or not fields else None, kept)
+            return self._field_values(cls if kept or not fields else None, kept)
 
-        return _from_items([*fields.values()], build)
+        return self._from_items([*fields.values()], build)
+
+    def _field_values(self, cls: type | None, values: dict[str, object]) -> FieldValues:
+        return FieldValues(cls, values)
 
     def _handle(self, name: str, entity: int, *, is_gone: bool) -> object:
         cls = self.upgrader.current_class(name, ColumnComponent)
@@ -220,12 +227,11 @@ class Unpacker:
                 f"it holds a {name} with the value {value!r}, which no member has now"
             ) from None
 
-
-def _from_items(items: list[Packed], build: _Build) -> object:
-    """What `build` makes of the items once they are unpacked. Numbers and text need no generator."""
-    if list in map(type, items):
-        return _unpack_items(items, build)
-    return build(items)
+    def _from_items(self, items: list[Packed], build: _Build) -> object:
+        """What `build` makes of the items once they are unpacked. Numbers and text need no generator."""
+        if list in map(type, items):
+            return _unpack_items(items, build)
+        return build(items)
 
 
 def _unpack_items(items: list[Packed], build: _Build) -> Steps[Packed, object]:

@@ -23,12 +23,15 @@ from engine.persistence.world_state import HandleRef
 class Upgrader:
     """Applies the engine's migrations and the game's to one save. `saved_name` is a class's name in it."""
 
-    def __init__(self, classes: StoredClasses, outlines: dict[str, Outline], migration: Migration) -> None:
+    def __init__(
+        self, classes: StoredClasses, outlines: dict[str, Outline], migration: Migration, *, is_format_1: bool
+    ) -> None:
         """`outlines` has the game's classes as they were saved. Format 1 has none."""
         self.classes = classes
         self.warnings: dict[str, None] = {}
         """What to warn of if the save opens, as an ordered set."""
         self._outlines = outlines
+        self._is_format_1 = is_format_1
         self.migration = migration
         self._class_migrations: dict[str, ClassMigration] = {}
 
@@ -95,7 +98,7 @@ class Upgrader:
     def _migration_of(self, saved_name: str) -> ClassMigration:
         if saved_name not in self._class_migrations:
             name = renames.current_saved_class(saved_name)
-            if not self._outlines:
+            if self._is_format_1:
                 name = save_format_1.class_name(name, self.classes)
             self._class_migrations[saved_name] = ClassMigration(self.migration, name)
         return self._class_migrations[saved_name]

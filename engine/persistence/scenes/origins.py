@@ -27,7 +27,7 @@ from engine.persistence.world_state import WorldState
 if TYPE_CHECKING:
     from engine.persistence.scenes.plan import ScenePlan
 
-_STATE = "origins"
+ORIGINS_STATE = "origins"
 _NO_CHECKSUM = 0
 _FIRST_PRUNE_COUNT = 64
 """Origins that have no entity left are dropped when there are this many, or twice as many as last time."""
@@ -139,7 +139,7 @@ class OriginTracker:
         """A save may come from anyone, so it must not have the engine read just any file as its scene."""
         is_foreign = cache(lambda file: os.path.exists(file) and not is_games_file(file))
         paths_of = cache(lambda texts, first_file: list(texts.by_path(first_file)))
-        for origin in cast("list[Origin]", saved.plugin_states.get(_STATE, [])):
+        for origin in cast("list[Origin]", saved.plugin_states.get(ORIGINS_STATE, [])):
             files: list[PathLike] = [*origin.sources]
             if origin.texts:
                 files.append(origin.first_file)
@@ -346,7 +346,7 @@ def _checksum(text: str) -> int:
 def install_origins(world: World) -> None:
     """Have snapshots and saves hold the world's origins."""
     declare(world, Origin, LostEntity, SceneTexts, component=False)
-    add_state(world, _STATE, save=_save, restore=_restore, check=_check, in_checksum=False)
+    add_state(world, ORIGINS_STATE, save=_save, restore=_restore, check=_check, in_checksum=False)
     internals(world).on_clear.append(_unload_all)
 
 
