@@ -70,7 +70,7 @@ class PeerCodec:
         }
 
     def files(self) -> list[tuple[str, str, int, bool]]:
-        """For each of the game's files: a key that copies share, its path, a checksum, and if it is in use."""
+        """For each file: a key that all copies share, its path, a checksum, and whether it is in use."""
         from engine.persistence.peers.game_files import game_files
         from engine.persistence.peers.game_folders import GameFolders
 
