@@ -1,6 +1,9 @@
 """How bytes reach another machine.
 
 `link` has the interface, and `line` simulates a bad connection. `memory` is a network with no sockets.
+`opening` starts a real one from `addresses` and `codes`. Its packets take one of the `routes`, over `udp`.
+`quic` admits peers by their `credentials`, and `quic_link` is a connection, with `framing` and `congestion`.
+`relay_protocol` is what a relay's members say, `relay` has its rules, and `relay_server` its socket.
 """
 
 from .link import (
@@ -17,6 +20,7 @@ from .link import (
     MessageCame,
     Transport,
 )
+from .opening import connect, listen
 
 __all__ = [
     "MAX_DATAGRAM",
@@ -31,4 +35,6 @@ __all__ = [
     "LinkOpened",
     "MessageCame",
     "Transport",
+    "connect",
+    "listen",
 ]

@@ -1,6 +1,7 @@
 """A simulated bad line, which delays, reorders and drops what is sent."""
 
 import heapq
+import math
 from itertools import count
 from random import Random
 from typing import Generic, TypeVar
@@ -17,6 +18,8 @@ class SimulatedLine(Generic[Packet]):
         self.quality = quality
         self._random = random
         self._order = count()
+        self._last_put_at = -math.inf
+        self._last_due = 0.0
         self._held: list[tuple[float, int, Packet]] = []
 
     def is_lost(self) -> bool:
@@ -29,8 +32,12 @@ class SimulatedLine(Generic[Packet]):
         return max(self.quality.latency + jitter, 0.0)
 
     def put(self, packet: Packet, now: float) -> None:
+        """Packets that are sent together stay together, as on a real line."""
+        if now != self._last_put_at:
+            self._last_put_at = now
+            self._last_due = now + self.delay()
         if not self.is_lost():
-            heapq.heappush(self._held, (now + self.delay(), next(self._order), packet))
+            heapq.heappush(self._held, (self._last_due, next(self._order), packet))
 
     def take_due(self, now: float) -> list[Packet]:
         due = []

@@ -23,7 +23,12 @@ class LineQuality:
 
     latency: float = 0.0  # seconds
     jitter: float = 0.0  # seconds, either side of the latency
-    loss: float = 0.0  # the share of packets that are dropped; 1 cuts the line
+    loss: float = 0.0  # the share of packets that are dropped
+
+    @property
+    def is_cut(self) -> bool:
+        """With a loss of 1, nothing comes in either."""
+        return self.loss >= 1
 
 
 class Link(Protocol):

@@ -76,7 +76,7 @@ class MemoryLink:
             return
         self.closed = True
         self._inbox = [LinkClosed(self, reason)]
-        if not self._is_cut() and self.transport.line.loss < 1:
+        if not self._is_cut():
             self.far._arrive(LinkClosed(self.far, printable(reason)))
 
     def open(self) -> None:
@@ -139,7 +139,8 @@ class MemoryLink:
 
     def _is_cut(self) -> bool:
         return any(
-            end.transport.now < max(end.cut_until, end.transport.cut_until) for end in (self, self.far)
+            end.transport.line.is_cut or end.transport.now < max(end.cut_until, end.transport.cut_until)
+            for end in (self, self.far)
         )
 
 
