@@ -25,7 +25,7 @@ class PeerCodec:
         self._held: dict[bytes, bytes] = {}
 
     def hold_large_parts(self) -> bytes:
-        """Keep the present state's large arrays for `load_state`, and return a short list of them."""
+        """Keep the present state's large parts for `load_state`, and return a short list of them."""
         from engine.persistence.peers.peer_state import large_parts
 
         self._held = large_parts(self._timeline.runner)

@@ -6,6 +6,7 @@
 | `shapes.py` | turns an annotation into a Shape |
 | `array_kinds.py` | `IntArray` and `FloatArray`, whose lengths come from their fields' defaults |
 | `fields.py` | lists the fields of a class, and builds an object from their values |
+| `file_fields.py` | finds the fields that may name files |
 | `checks.py` | refuses a value that doesn't suit its field |
 | `outlines.py` | writes a class's fields as text, to tell later whether the class was edited |
 | `copying.py`, `walking.py` | copy and visit nested values of any depth |

@@ -4,7 +4,6 @@ The stream has the length of the JSON, the JSON, and the bytes of each array tha
 Every size is checked before any memory is taken for it.
 """
 
-import hashlib
 import json
 import math
 import re
@@ -17,17 +16,15 @@ import numpy as np
 from engine.errors import require
 from engine.maths.vec import Array
 from engine.persistence.peers import limits
+from engine.persistence.peers.pieces import pieces_of_bytes
 from engine.persistence.save_document import SaveDocument
 
-_ArrayEntry: TypeAlias = tuple[str, tuple[int, ...], str | None]
-"""An array's dtype and shape, and its digest if its bytes are left out."""
+_ArrayEntry: TypeAlias = tuple[str, tuple[int, ...], list[int | str]]
+"""An array's dtype, shape and pieces: each is its length if the stream has it, or else its digest."""
 
 SIGNATURE = b"ecliptic state\n"
 _LENGTH_BYTES = 4
 _DTYPE = re.compile(r"\|[biu]1|<[iu][248]|<f[248]|<c(8|16)|<U[1-9]\d{0,5}")
-_LARGE_BYTES = 4096
-"""An array of this size is left out if the receiver has it."""
-DIGEST_BYTES = 16
 _COMPRESSION_LEVEL = 1
 _LAST_CODE_POINT = 0x10FFFF
 
@@ -39,23 +36,19 @@ class Envelope(NamedTuple):
     arrays: list[Array]
 
 
-def large_arrays(arrays: list[Array]) -> dict[bytes, bytes]:
-    """The bytes of those that are worth leaving out, by their digests."""
-    large = [_little_endian(array).tobytes() for array in arrays if array.nbytes >= _LARGE_BYTES]
-    return {_digest(data): data for data in large}
-
-
 def seal(envelope: Envelope, held: Container[bytes] = ()) -> bytes:
-    """`held` has the digests of the arrays that the receiver has. It raises for what is over a limit."""
+    """`held` has the digests of the pieces that the receiver has. It raises for what is over a limit."""
     entries: list[_ArrayEntry] = []
     pieces = []
     for array in map(_little_endian, envelope.arrays):
-        data = array.tobytes()
-        if held and len(data) >= _LARGE_BYTES and (digest := _digest(data)) in held:
-            entries.append((array.dtype.str, array.shape, digest.hex()))
-        else:
-            entries.append((array.dtype.str, array.shape, None))
-            pieces.append(data)
+        listed: list[int | str] = []
+        for digest, piece in pieces_of_bytes(array.tobytes()) if held else [(None, array.tobytes())]:
+            if digest and digest in held:
+                listed.append(digest.hex())
+            else:
+                listed.append(len(piece))
+                pieces.append(piece)
+        entries.append((array.dtype.str, array.shape, listed))
     text = json.dumps({**envelope.document, "arrays": entries}, separators=(",", ":")).encode()
     _check_document_length(len(text))
     _check_value_count(text)
@@ -67,7 +60,7 @@ def seal(envelope: Envelope, held: Container[bytes] = ()) -> bytes:
 
 
 def unseal(data: bytes, held: Mapping[bytes, bytes]) -> Envelope:
-    """`held` is what `large_arrays` gave. Damage raises zlib.error or one of `DAMAGE_ERRORS`."""
+    """`held` has pieces by their digests. Damage raises zlib.error or one of `DAMAGE_ERRORS`."""
     _check_packed_length(len(data))
     require(data.startswith(SIGNATURE), "it is not a game's state")
     stream = _Inflater(data[len(SIGNATURE) :])
@@ -80,13 +73,14 @@ def unseal(data: bytes, held: Mapping[bytes, bytes]) -> Envelope:
     _check_entries(entries, length)
 
     arrays = []
-    for dtype, shape, digest in entries:
-        if digest is None:
-            contents = stream.read(math.prod(shape) * np.dtype(dtype).itemsize)
-        else:
-            require(bytes.fromhex(digest) in held, "it leaves out a part that this machine doesn't have")
-            contents = held[bytes.fromhex(digest)]
-        arrays.append(_array_from(contents, dtype, shape))
+    for dtype, shape, listed in entries:
+        sizes = [_size_of_piece(piece, held) for piece in listed]
+        if sum(sizes) != math.prod(shape) * np.dtype(dtype).itemsize:
+            raise ValueError("an array has another size than its shape")
+        pieces = [
+            held[bytes.fromhex(piece)] if type(piece) is str else stream.read(piece) for piece in listed
+        ]
+        arrays.append(_array_from(b"".join(pieces), dtype, shape))
     stream.require_end()
     return Envelope(document, arrays)
 
@@ -131,8 +125,12 @@ def _little_endian(array: Array) -> Array:
     return np.asarray(array, array.dtype.newbyteorder("<"))
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()[:DIGEST_BYTES]
+def _size_of_piece(piece: object, held: Mapping[bytes, bytes]) -> int:
+    if type(piece) is int and piece >= 0:
+        return piece
+    digest = bytes.fromhex(str(piece))
+    require(type(piece) is str and digest in held, "it leaves out a part that this machine doesn't have")
+    return len(held[digest])
 
 
 def _array_from(contents: bytes, dtype: str, shape: list[int]) -> Array:

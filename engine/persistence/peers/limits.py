@@ -18,8 +18,8 @@ MAX_DIMENSIONS = 8
 MAX_EQUAL_HASHES = 64
 """Among the keys of one dict or set. Filling it takes time by the square of this."""
 MAX_PATH_LENGTH = 400
-MAX_HELD_PARTS = 256
-"""The arrays that a receiver may say that it has already."""
+MAX_HELD_PIECES = 1000
+"""The pieces of arrays that a receiver may say that it has already."""
 
 # The messages of one player in one tick.
 MAX_MESSAGES = 32

@@ -15,6 +15,7 @@ import numpy as np
 from engine.ecs.extensions import service
 from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
 from engine.ecs.reflect.fields import fields_of, from_fields
+from engine.ecs.reflect.file_fields import names_files
 from engine.ecs.reflect.kinds import FilePath
 from engine.ecs.reflect.shapes import Shape
 from engine.ecs.world import World
@@ -23,7 +24,6 @@ from engine.languages.phrases import Phrase, phrase_from, plain_source
 from engine.persistence.peers import limits
 from engine.persistence.peers.message_classes import MessageClasses, is_plain_record, is_plugins
 from engine.persistence.peers.peer_state import refusing_damage
-from engine.persistence.peers.strict_unpacking import names_files
 from engine.persistence.save_document import Packed
 
 _COLLECTIONS: dict[str, AnyClass] = {cls.__name__: cls for cls in (tuple, list, set, frozenset)}
@@ -60,7 +60,9 @@ def unpack_peer_messages(world: World, data: bytes) -> tuple[object, ...]:
         packed = json.loads(data.decode())
         require(isinstance(packed, list), "it is no list of messages")
         _check_count(packed)
-        return tuple(map(_MessageCodec(world).unpack_message, packed))
+        messages = tuple(map(_MessageCodec(world).unpack_message, packed))
+        pack_peer_messages(world, messages)  # a host must be able to pass on what their constructors made
+        return messages
 
 
 def _check_length(data: bytes) -> None:

@@ -8,12 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from engine.ecs.base_world import internals
+from engine.ecs.devices.players import without_player
+from engine.ecs.devices.source import BINDINGS, MESSAGE
 from engine.ecs.guards import collection_paused
 from engine.errors import EngineError, require
 from engine.persistence.peers import limits
-from engine.persistence.peers.envelope import DIGEST_BYTES, Envelope, large_arrays, seal, unseal
+from engine.persistence.peers.envelope import Envelope, seal, unseal
 from engine.persistence.peers.game_classes import PeerClasses
 from engine.persistence.peers.game_folders import GameFolders
+from engine.persistence.peers.pieces import DIGEST_BYTES, large_pieces
 from engine.persistence.peers.strict_unpacking import StrictUnpacker
 from engine.persistence.replay.restore import restore_state
 from engine.persistence.replay.tick_runner import TickRunner
@@ -30,11 +33,12 @@ _MAX_REASON_LENGTH = 300
 
 
 def envelope_of(runner: TickRunner) -> Envelope:
-    """It leaves out the input that no tick has had, and the scenes' texts, which no tick depends on."""
+    """It leaves out this machine's own waiting input, and the scenes' texts, which no tick depends on."""
     world = runner.world
     state = runner.state_to_write()
+    is_online = runner.source.own_seat is not None
     plugin_states = {name: data for name, data in state.plugin_states.items() if name != ORIGINS_STATE}
-    state = replace(state, plugin_states=plugin_states, queued_input=[])
+    state = replace(state, plugin_states=plugin_states, queued_input=state.queued_input if is_online else [])
     _check_counts(state)
     folders = GameFolders(world, runner.save_context.scenes)
     classes = PeerClasses(world, {}, folders)
@@ -47,7 +51,7 @@ def envelope_of(runner: TickRunner) -> Envelope:
 
 @collection_paused()
 def pack_peer_state(runner: TickRunner, held: bytes) -> bytes:
-    """`held` has the digests of the large arrays that the other machine has, end to end."""
+    """`held` has the digests of the pieces that the other machine has, end to end."""
     digests = {held[start : start + DIGEST_BYTES] for start in range(0, len(held), DIGEST_BYTES)}
     try:
         return seal(envelope_of(runner), digests)
@@ -57,12 +61,13 @@ def pack_peer_state(runner: TickRunner, held: bytes) -> bytes:
 
 @collection_paused()
 def large_parts(runner: TickRunner) -> dict[bytes, bytes]:
-    """By their digests, the largest arrays of the present state. One that can't be packed has none."""
+    """By their digests, the largest pieces of the present state's arrays. There may be none."""
     try:
-        parts = large_arrays(envelope_of(runner).arrays)
+        arrays = envelope_of(runner).arrays
     except EngineError:
         return {}
-    return dict(sorted(parts.items(), key=lambda item: -len(item[1]))[: limits.MAX_HELD_PARTS])
+    pieces = dict(piece for array in arrays for piece in large_pieces(array.tobytes()))
+    return dict(sorted(pieces.items(), key=lambda item: -len(item[1]))[: limits.MAX_HELD_PIECES])
 
 
 @collection_paused()
@@ -106,7 +111,8 @@ def _read(runner: TickRunner, envelope: Envelope) -> WorldState:
     world = runner.world
     document = envelope.document
     require(document["format"] == FORMAT and "journal" in document, "it is in another format")
-    require(not document["waiting"], "it holds input for this machine")
+    is_shared = all(kind == BINDINGS or without_player(kind) == MESSAGE for kind, _ in document["waiting"])
+    require(is_shared, "it holds input for this machine")
     unpacker = StrictUnpacker(world, envelope, GameFolders(world, runner.save_context.scenes))
     _check_tables(envelope, unpacker)
     state = StateReader(world, runner.schedule, document, unpacker).read()
@@ -124,7 +130,8 @@ def _read(runner: TickRunner, envelope: Envelope) -> WorldState:
         unpacker.guard.weigh([data])
         if check := internals(world).states[name].check:
             check(data)
-    state.queued_input = runner.source.waiting()
+    if runner.source.own_seat is None:
+        state.queued_input = runner.source.waiting()
     return state
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from engine.ecs.reflect.aliases import AnyClass, FieldValue, Instance
 from engine.ecs.reflect.field_values import FieldValues, settable_shapes
-from engine.ecs.reflect.fields import attributes, is_built_in, per_class, shapes_of
+from engine.ecs.reflect.fields import attributes, is_built_in
+from engine.ecs.reflect.file_fields import file_fields
 from engine.ecs.reflect.outlines import Outline
-from engine.ecs.reflect.shapes import Shape, is_immutable
+from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps
 from engine.ecs.world import World
 from engine.errors import require
@@ -30,21 +31,10 @@ from engine.persistence.saves.upgrade import Upgrader
 from engine.persistence.world_state import external_objects
 
 _NUMBERS = frozenset({NoneType, bool, int, float})
-_KINDS_WITH_FILES = frozenset({"file", "model", "uniforms"})
 _BYTES_A_VISIT = 256
 """Going through so many bytes of an array or a text counts as visiting one value."""
 _END = object()
-
-
-def names_files(shape: Shape) -> bool:
-    """Whether text in a field of this shape may be taken for a path."""
-    return bool(shape.kind and shape.kind.name in _KINDS_WITH_FILES) or any(map(names_files, shape.parts))
-
-
-@per_class
-def _file_fields(cls: type) -> frozenset[str]:
-    shapes = shapes_of(cls) | settable_shapes(cls)
-    return frozenset(name for name, shape in shapes.items() if names_files(shape))
+_TOO_DEEP = f"its values are nested more than {limits.MAX_DEPTH} deep"
 
 
 class ValueGuard:
@@ -69,7 +59,7 @@ class ValueGuard:
 
     def check_files(self, cls: type, values: Mapping[str, object]) -> None:
         """A field that holds a file makes any text into a path."""
-        for name in _file_fields(cls).intersection(values):
+        for name in file_fields(cls).intersection(values):
             self._check_texts([values[name]])
             self._file_values.append(values[name])
 
@@ -101,9 +91,6 @@ class ValueGuard:
             if not _NUMBERS.issuperset(map(type, items)):
                 unfinished[id(value)] = iter(items)
                 require(len(unfinished) <= limits.MAX_DEPTH, _TOO_DEEP)
-
-
-_TOO_DEEP = f"its values are nested more than {limits.MAX_DEPTH} deep"
 
 
 def _items_of(value: object, *, into_records: bool) -> Sequence[object]:

@@ -24,6 +24,7 @@ A number, text, a bool or None is itself. Any other value is a list that starts 
 """
 
 import enum
+import os
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from itertools import chain
@@ -37,7 +38,8 @@ from engine.ecs.component import ColumnComponent, place_of, stored_value
 from engine.ecs.reflect.aliases import AnyClass, Instance
 from engine.ecs.reflect.field_values import FieldValues
 from engine.ecs.reflect.fields import attributes, fields_of, has_fields
-from engine.ecs.reflect.kinds import FilePath
+from engine.ecs.reflect.file_fields import file_fields
+from engine.ecs.reflect.kinds import FilePath, file_path
 from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.reflect.walking import Steps, finish
 from engine.ecs.storage.int_view import IntArrayView
@@ -208,6 +210,9 @@ class Packer:
     def _record(self, tag: str, cls: type, values: dict[str, object]) -> PackingStep:
         class_name = self.class_name(cls)
         fields = sorted(values)
+        for field in file_fields(cls):  # a plain dataclass keeps a path as the text that it was given
+            if type(text := values.get(field)) is str and (os.path.isabs(text) or text.startswith("..")):
+                values = {**values, field: file_path(text)}
 
         def assemble(packed: Sequence[Packed]) -> Packed:
             return [tag, class_name, dict(zip(fields, packed, strict=True))]
