@@ -7,6 +7,10 @@ class EngineError(Exception):
     """A mistake in a call or in a file. The message names it and says what to do."""
 
 
+class OnlineRefusal(EngineError):
+    """A call that would split an online match. From a menu or a hotkey, it only shows as a notice."""
+
+
 class EngineWarning(UserWarning):
     """Something is missing or past a limit, and the game goes on without it."""
 

@@ -104,7 +104,7 @@ from engine.ecs.spatial.solids import (
 )
 from engine.ecs.states import enter_state
 from engine.ecs.storage.arrays import Layout
-from engine.errors import require, require_choice, suggest
+from engine.errors import OnlineRefusal, require, require_choice, suggest
 from engine.graphics.canvas import Box, Canvas, Fonts, Rgba, anchored
 from engine.graphics.canvas_layers import new_canvas, set_hud_font, show_canvas, veil_picture
 from engine.graphics.components.batches import EntityBatches, ModelBatch, add_batches
@@ -163,6 +163,7 @@ __all__ = [
     "ModelSource",
     "MorphDeltas",
     "MouseMode",
+    "OnlineRefusal",
     "Pedestrians",
     "PeerCodec",
     "Piece",

@@ -56,6 +56,17 @@ class TickControl:
         self._runner = app.runtime.runner
         self._internals = internals(app.world)
 
+    @property
+    def driver(self) -> TickDriver | None:
+        """What has taken the ticks, if anything has."""
+        return self._runtime.driver
+
+    @property
+    def unconfirmed_ticks(self) -> int:
+        """How many of the latest ticks a rollback may yet take back."""
+        speculation = self._internals.effects.speculation
+        return speculation.unconfirmed_ticks if speculation and self._runtime.driver else 0
+
     def require_free(self, what: str) -> None:
         """Raise if `take` would be refused now. `what` names the caller's call, for the message."""
         require(not self._internals.in_tick, f"{what} is for a menu or a hotkey; a tick can't call it")

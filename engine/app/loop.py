@@ -22,7 +22,7 @@ from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.each.system import Each
 from engine.ecs.extensions import service
 from engine.ecs.schedule import Schedule
-from engine.errors import EngineError
+from engine.errors import EngineError, OnlineRefusal
 from engine.graphics.components.gizmos import ImmediateDrawings
 from engine.graphics.components.hud import Text
 from engine.graphics.quality import Quality
@@ -283,8 +283,8 @@ class WindowLoop:
             notes.append(_hint_note(self._runtime.hint or help_hint()))
         if self._reloader.errors:
             notes.append(Text(self._reloader.notice(), 17, background="#a01818f0", anchor="top"))
-        elif self._reloader.notes:
-            notes.append(Text(self._reloader.remark(), 17, background="#6b4a08f0", anchor="bottom"))
+        elif self._reloader.notes and (remark := self._reloader.remark()):
+            notes.append(Text(remark, 17, background="#6b4a08f0", anchor="bottom"))
 
     # Events
 
@@ -344,7 +344,10 @@ class WindowLoop:
     def _call(self, action: Callable[[], object]) -> None:
         """The game's own code may edit the world, which the history and a recording must then hold."""
         with self._runtime.timeline.watching():
-            action()
+            try:
+                action()
+            except OnlineRefusal as refusal:
+                self._reloader.show_notes([str(refusal)])
 
     def _ask_to_close(self) -> None:
         self._call(self._app.window.on_close or self._app.quit)

@@ -6,12 +6,13 @@ import time
 
 from engine.app.runtime import Runtime
 from engine.assets.library import LIBRARY, Library
-from engine.persistence.scenes.reload import reload_scenes
+from engine.persistence.scenes.reload import has_edited_scenes, reload_scenes
 
 POLL_SECONDS = 0.25
 _NOTE_SECONDS = 8.0
 _NOTICE_COLUMNS = 125
 _NOTICE_LINES = 14
+_HELD_BACK = "Edits to code and assets, and a guest's edits to scenes, wait until the match ends."
 
 
 class Reloader:
@@ -19,13 +20,15 @@ class Reloader:
 
     def __init__(self, runtime: Runtime, shaders: Library) -> None:
         self._runtime = runtime
-        self._libraries = (LIBRARY, shaders)
+        self._shaders = shaders
         self._next_poll = 0.0
         self.errors: list[str] = []
         """What is wrong with the files as they now are."""
         self.notes: list[str] = []
         """What the latest edit would have changed, but stays as it is. They go after a few seconds."""
         self._notes_until = 0.0
+        self._has_held_back = False
+        """Whether the user has been told that an edit waits for the end of this match."""
 
     def poll(self) -> None:
         """Call it in each frame. It looks at the files only every POLL_SECONDS, and prints each new error."""
@@ -39,6 +42,12 @@ class Reloader:
         self.errors = errors
         self._take_notes()
 
+    def show_notes(self, notes: list[str]) -> None:
+        """Print some notes, and keep them on the screen for a few seconds."""
+        print(*notes, sep="\n", file=sys.stderr)
+        self.notes = notes
+        self._notes_until = time.monotonic() + _NOTE_SECONDS
+
     def notice(self) -> str:
         """The errors, cut to fit the window."""
         if not self.errors:
@@ -47,33 +56,48 @@ class Reloader:
 
     def remark(self) -> str:
         """The notes, cut to fit the window."""
+        if time.monotonic() > self._notes_until:
+            self.notes = []
         return "\n".join(_fitted(self.notes))
 
     def _take_notes(self) -> None:
         code = self._runtime.code
         notes = list(dict.fromkeys(code.take_notes())) if code else []
         if notes:
-            print(*notes, sep="\n", file=sys.stderr)
-            self.notes = notes
-            self._notes_until = time.monotonic() + _NOTE_SECONDS
-        elif time.monotonic() > self._notes_until:
-            self.notes = []
+            self.show_notes(notes)
 
     def _reload(self) -> list[str]:
         """Reload what has changed, and return the errors that still stand."""
-        errors = []
-        for library in self._libraries:
-            errors += library.refresh()
-        errors += self._runtime.language.reload()
+        errors = self._shaders.refresh() + self._runtime.language.reload()
+        driver = self._runtime.driver
+        if driver:
+            # The other machines would keep the old code and shapes. The host's state reaches them, though.
+            self._note_held_back(with_scenes=not driver.may_jump)
+            return errors + (self._reload_scenes() if driver.may_jump else [])
+        self._has_held_back = False
+        errors += LIBRARY.refresh()
         code = self._runtime.code
         if code:
             code.poll()
             if code.error:
                 errors.append(code.error)
-        has_changed, scene_errors = reload_scenes(self._runtime.app.world)
+        return errors + self._reload_scenes()
+
+    def _reload_scenes(self) -> list[str]:
+        has_changed, errors = reload_scenes(self._runtime.app.world)
         if has_changed:
             self._runtime.timeline.edited()
-        return errors + scene_errors
+        return errors
+
+    def _note_held_back(self, *, with_scenes: bool) -> None:
+        if self._has_held_back:
+            return
+        code = self._runtime.code
+        has_edited_code = code is not None and code.has_edits()
+        world = self._runtime.app.world
+        if has_edited_code or LIBRARY.has_edits() or (with_scenes and has_edited_scenes(world)):
+            self._has_held_back = True
+            self.show_notes([_HELD_BACK])
 
 
 def _fitted(messages: list[str]) -> list[str]:

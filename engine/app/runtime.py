@@ -42,6 +42,9 @@ class ReloadableCode(Protocol):
     def poll(self) -> None:
         """Take up any files that have been saved."""
 
+    def has_edits(self) -> bool:
+        """Whether `poll` would find any."""
+
     def take_notes(self) -> list[str]:
         """What the edits since the last call would have changed, but stays as it is."""
 

@@ -95,6 +95,10 @@ class Library:
                 self._reload(entry)
         return [entry.error for entry in entries if entry.error]
 
+    def has_edits(self) -> bool:
+        """Whether `refresh` would reload anything."""
+        return any(entry.sources.would_change() for entry in list(self._entries.values()))
+
     def clear(self) -> None:
         """Drop every asset, even those whose paths are still alive."""
         for entry in self._entries.values():

@@ -53,6 +53,10 @@ class Speculation:
         self._confirmed = -1
         self._last_final = -1
 
+    @property
+    def unconfirmed_ticks(self) -> int:
+        return len(self._runs)
+
     @contextmanager
     def running(self, tick: int, *, again: bool, is_final: bool) -> Iterator[None]:
         if not again and tick <= self._confirmed:  # the state has jumped back, so these are new ticks

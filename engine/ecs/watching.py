@@ -72,6 +72,13 @@ class Sources:
             has_changed |= _differs(path, before, now)
         return has_changed
 
+    def would_change(self) -> bool:
+        """As `changed`, but the change stays to be found again."""
+        stamps = dict(self._stamps)
+        has_changed = self.changed()
+        self._stamps = stamps
+        return has_changed
+
 
 def status_of(path: PathLike) -> FileStatus | None:
     """None if there is no such file."""

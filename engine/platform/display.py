@@ -14,6 +14,18 @@ WINDOW_FIELDS = ("title", "size", "full_screen", "vsync", "frame_cap", "icon", "
 """The members of a Display that change the real window."""
 
 
+class Clipboard:
+    """Text that was copied. An open window puts the desktop's clipboard in place of this one."""
+
+    text = ""
+
+    def read(self) -> str:
+        return self.text
+
+    def write(self, text: str) -> None:
+        self.text = text
+
+
 @dataclass
 class Display(Checked):
     """The window's settings, as `app.window`. Each field may be set at any time."""
@@ -39,6 +51,7 @@ class Display(Checked):
     def __post_init__(self) -> None:
         self._size = self._devices.screen
         self._desktop_size = (1920, 1080)
+        self._clipboard = Clipboard()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -55,6 +68,15 @@ class Display(Checked):
     def desktop_size(self) -> tuple[int, int]:
         """The width and height of the main desktop. Until a window has opened, it is (1920, 1080)."""
         return self._desktop_size
+
+    @property
+    def clipboard(self) -> str:
+        """The desktop's copied text, for a menu to read or set. With no window, it is the App's own."""
+        return self._clipboard.read()
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self._clipboard.write(str(text))
 
 
 def checked_size(size: object) -> tuple[int, int]:

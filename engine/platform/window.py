@@ -12,7 +12,7 @@ from engine.assets.material import Image
 from engine.errors import EngineError
 from engine.languages.phrases import as_read
 from engine.platform import sdl
-from engine.platform.display import WINDOW_FIELDS, Display
+from engine.platform.display import WINDOW_FIELDS, Clipboard, Display
 from engine.platform.opengl import REMEDY
 
 _SDL_HINTS = {
@@ -40,6 +40,17 @@ _NO_DISPLAY = (
 )
 
 
+class _DesktopClipboard(Clipboard):
+    def read(self) -> str:
+        with suppress(pygame.error):  # It may hold a picture, or another program may have it open.
+            return pygame.scrap.get_text()
+        return ""
+
+    def write(self, text: str) -> None:
+        with suppress(pygame.error):
+            pygame.scrap.put_text(text)
+
+
 class Window:
     """An open window, which follows the settings in a Display."""
 
@@ -47,6 +58,7 @@ class Window:
         _start_video()
         self._window = _open_window(display)
         self._display = display
+        display._clipboard = _DesktopClipboard()
         self._is_mouse_captured = False
         self._is_typing = False
         pygame.key.stop_text_input()
@@ -146,6 +158,7 @@ class Window:
                 pygame.mouse.set_relative_mode(captured)
 
     def close(self) -> None:
+        self._display._clipboard = Clipboard()
         self.capture_mouse(False)
         self._window.destroy()
         pygame.display.quit()

@@ -56,6 +56,7 @@ def game():
     app.screens.add_pause()
     app.screens.add_settings()
     app.screens.add_saves()
+    app.screens.add_online()
     return app
 
 
@@ -79,7 +80,7 @@ def test_no_standard_screen_shows_text_that_bypasses_the_catalogues(app, monkeyp
     app.saves.save("Slot 1", thumbnail=False)
     app.languages.current = "de"
     monkeypatch.setattr(Translator, "find", lambda self, key, count=None: "#")
-    for screen in ("title", "pause", "settings", "controls", "save", "load"):
+    for screen in ("title", "pause", "settings", "controls", "save", "load", "online"):
         app.screens.open(screen)
         app.advance(0)
     assert {"".join(filter(str.isalpha, text)) for text in shown} == {"", "Towers"}

@@ -31,6 +31,10 @@ class RawInput:
         """The reverse of `intercept`."""
         self._devices.interceptors.remove(interceptor)
 
+    def release_all(self) -> None:
+        """Have the game take every control as let go, until it is pressed again."""
+        self._devices.release_all()
+
     @property
     def pointer(self) -> tuple[float, float]:
         """The pointer, in the window's pixels from its top left corner."""

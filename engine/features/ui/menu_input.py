@@ -35,6 +35,7 @@ _VERBS_IF_USED = {
     "pad x": "right press",
 }
 """The controls that a screen leaves to the game, unless it has a widget that they work."""
+_WINDOW_KEYS = ("f1", "f3", "f11")
 _SHIFTS = ("left shift", "right shift")
 _MOUSE_VERBS = {"mouse left": "click", "mouse right": "right click"}
 _MOUSE_BUTTONS = ("mouse left", "mouse middle", "mouse right", "mouse back", "mouse forward")
@@ -85,13 +86,13 @@ class MenuInput(Interceptor):
         self._leaning.discard(control)
         # A pad's button comes down only once, so one that the game has down already is another player's.
         is_new_press = self._raw.strength(control) < _HELD or (is_pad(control) and not _is_analog(control))
-        if is_new_press and self._take_press(control):
+        if is_new_press and (self._take_press(control) or self._keeps_from_game(control)):
             self._taken.add(control)
             return True
         return False
 
     def takes_motion(self) -> bool:
-        if self._is_dragging():
+        if self._is_dragging() or self._takes_everything():
             return True
         top = self._stack.top
         if top is None or any(map(self._raw.strength, _MOUSE_BUTTONS)):  # the game's own drag goes on
@@ -140,6 +141,14 @@ class MenuInput(Interceptor):
         else:
             self._seconds_to_repeat -= min(seconds, _LONGEST_FRAME_SECONDS)
 
+    def _takes_everything(self) -> bool:
+        """Online, the ticks go on behind a screen that pauses, and the player must stand still in them."""
+        return self._stack.pauses_game and self._stack.is_online
+
+    def _keeps_from_game(self, control: str) -> bool:
+        """The window's own keys, such as F11, work all the same."""
+        return self._takes_everything() and control not in _WINDOW_KEYS
+
     def _typing_screens(self) -> list[OpenScreen]:
         return [screen for screen in self._stack.taking_input() if screen.focus.is_typing]
 
@@ -164,7 +173,8 @@ class MenuInput(Interceptor):
         """A stick that works a screen is the screen's all the way, or the game would get its first half."""
         top = self._stack.top
         is_used = top is not None and not self._raw.strength(control) and _is_analog(control)
-        if control in self._leaning or (is_used and top and self._verb(top, control)):
+        is_wanted = is_used and top and (self._takes_everything() or self._verb(top, control))
+        if control in self._leaning or is_wanted:
             self._note_lean(control, value)
             return True
         return False

@@ -1,9 +1,10 @@
 """What menus do in each frame: act on their input, call the screens' functions, and draw their widgets."""
 
-from engine import App, File, Sound, play_sound
+from engine import App, File, Sound, play_sound, tr
 from engine.plugin import (
     AppHooks,
     Canvas,
+    OnlineRefusal,
     RawInput,
     is_replaying,
     new_canvas,
@@ -12,6 +13,7 @@ from engine.plugin import (
     show_canvas,
 )
 
+from .matches import MatchFollower
 from .menu_input import MenuInput
 from .picture import ScreenPicture
 from .stack import OpenScreen, ScreenStack
@@ -31,17 +33,23 @@ class ScreenRunner(AppHooks):
         self._stack = stack
         self._menu_input = menu_input
         self._raw = RawInput(app.world)
+        self._match = MatchFollower(app, stack)
         self._last_pointer = self._raw.pointer
         self._is_in_screen_function = False
         """A screen's function may take a screenshot, which must not call that function again."""
 
     def on_start(self, *, has_player: bool) -> None:
+        self._show_first(has_player=has_player)
+        if self._stack.is_online:
+            self._match.follow(0.0)
+
+    def _show_first(self, *, has_player: bool) -> None:
         stack = self._stack
         if not stack.first:
             return
         if has_player:
             if not stack.screens:
-                stack.open(stack.first)
+                stack.open_first()
             return
         on_skip = stack.definitions[stack.first].on_skip
         if on_skip and not (is_replaying(self._app) or self._app.tick):
@@ -49,10 +57,13 @@ class ScreenRunner(AppHooks):
                 on_skip()
 
     def after_tick(self) -> None:
-        self._stack.follow_state()
+        if not self._match.is_active:  # Online, only a frame's last tick counts, since others may be wrong.
+            self._stack.follow_state()
 
     def after_frame(self, seconds: float, *, for_picture: bool) -> None:
         stack = self._stack
+        if (self._match.is_active or stack.ticks.driver) and not for_picture:
+            self._match.follow(seconds)
         stack.follow_state()
         if stack.theme.font:
             set_hud_font(self._app.world, stack.theme.font)
@@ -65,8 +76,11 @@ class ScreenRunner(AppHooks):
             self._take_input(seconds)
             if any(screen.focus.has_actions for screen in huds + stack.screens[-1:]):
                 # Looking for changes is costly, so it is done only in a frame in which a control is used.
+                state = self._app.world.state
                 with player_changes(self._app, can_wait=self._is_dragging):
                     self._show_all(huds, is_live=True)
+                if stack.is_guest and self._app.world.state != state:  # The next frame undoes it.
+                    self._match.tell(tr("Only the host can do that."))
                 self._deliver_sent_events()
             else:
                 self._show_all(huds, is_live=True)
@@ -187,6 +201,8 @@ class ScreenRunner(AppHooks):
         self._is_in_screen_function = True
         try:
             screen.definition.function(Ui(tree, screen.focus), self._app.world)
+        except OnlineRefusal:
+            self._match.tell(tr("That can't be done in this match."))
         finally:
             self._is_in_screen_function = False
             screen.focus.drop_actions()

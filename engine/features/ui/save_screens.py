@@ -6,6 +6,7 @@ from datetime import datetime
 from textwrap import shorten
 
 from engine import App, EngineError, SavedGame, World, tr
+from engine.plugin import require
 
 from .lettering import words_shown
 from .stack import ScreenStack
@@ -63,6 +64,7 @@ class SaveScreens:
     def load_game(self, name: str) -> None:
         """Load a game and close the menus, or else show what went wrong on the screen "load"."""
         try:
+            require(not self._stack.is_guest, tr("Only the host can do that."))
             self._app.saves.load(name)
         except EngineError as error:
             if not (self._stack.top and self._stack.top.name == "load"):

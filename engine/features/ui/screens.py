@@ -32,6 +32,10 @@ class Screens:
     def theme(self, theme: Theme) -> None:
         self._stack.theme = theme
 
+    def __contains__(self, name: str) -> bool:
+        """Whether the game has a screen of that name."""
+        return name in self._stack.definitions
+
     @property
     def current(self) -> str | None:
         """The name of the screen on top, or None."""
@@ -104,6 +108,17 @@ class Screens:
         self._app.settings.keep()
         self._app.screen(SettingsScreen(self._app, volumes, more).settings, pauses=True)
         self._app.screen(ControlsScreen(self._app).controls, pauses=True)
+
+    def add_online(self, players: int = 4, relay: str = "") -> None:
+        """The screen "online", for hosting and joining a match of up to `players`.
+
+        `relay` is the address of the game's own relay, which the player may change or clear.
+        """
+        from .online_screen import OnlineScreen
+
+        require(type(players) is int and 2 <= players <= 4, f"a match has 2 to 4 players, not {players!r}")
+        require(isinstance(relay, str), f'a relay is an address, like "example.org:4433", not {relay!r}')
+        self._app.screen(OnlineScreen(self._app, self._stack, players, relay).online, pauses=True)
 
     def add_saves(self, slots: int = 3, summary: Callable[[World], str] | None = None) -> None:
         """The screens "save" and "load". `summary` gives a line to show for a slot, such as "Level 3"."""

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from engine import App, EngineError, World
-from engine.plugin import RawInput, is_repeating, is_replaying, suggest
+from engine.plugin import RawInput, TickControl, is_repeating, is_replaying, suggest, timing
 
 from .actions import MenuEvent
 from .focus import Focus
@@ -71,8 +71,18 @@ class OpenScreen:
         return self._keys.handle(event)
 
 
+class _ComingState(NamedTuple):
+    """A state that an online game is in, though a rollback may yet take that back."""
+
+    name: str
+    seen_at_tick: int
+
+
 class ScreenStack:
-    """Which screens are open. It keeps the clock paused for as long as any of them `pauses`."""
+    """Which screens are open. It keeps the clock paused for as long as any of them `pauses`.
+
+    Online the others play on, so such a screen only takes all of this player's input.
+    """
 
     def __init__(self, app: App) -> None:
         self._app = app
@@ -83,12 +93,16 @@ class ScreenStack:
         self.screens: list[OpenScreen] = []
         """From the bottom up."""
         self.huds: list[OpenScreen] = []
-        raw_input = RawInput(app.world)
-        self.hand = Hand(app.input.send, lambda: raw_input.sent)
+        self.ticks = TickControl(app)
+        self._raw = RawInput(app.world)
+        self.hand = Hand(app.input.send, lambda: self._raw.sent)
         self.version = 0
         """It rises whenever a screen is opened or closed."""
         self._followed_state: str | None = None
         """The game's state when the screens last followed it."""
+        self._coming_state: _ComingState | None = None
+        self.pauses_game = False
+        """Whether any open screen `pauses`."""
         self._was_paused: bool | None = None
         """Whether the clock was paused before a screen paused it. None while no screen does."""
 
@@ -97,8 +111,17 @@ class ScreenStack:
         return self.screens[-1] if self.screens else None
 
     @property
-    def pauses_game(self) -> bool:
-        return self._was_paused is not None
+    def is_online(self) -> bool:
+        return self.ticks.driver is not None
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether this machine is in another's match, and so may not load or start a game."""
+        driver = self.ticks.driver
+        return driver is not None and not driver.may_jump
+
+    def is_open(self, name: str) -> bool:
+        return any(screen.name == name for screen in self.screens)
 
     @property
     def is_only_pause(self) -> bool:
@@ -148,8 +171,16 @@ class ScreenStack:
         names = [screen.name for screen in self.screens]
         if name in names:
             self._change_to(self.screens[: names.index(name) + 1])
-        else:
-            self._change_to([*self.screens, OpenScreen(name, self.definitions[name], Focus(0, self.hand))])
+            return
+        driver = self.ticks.driver
+        if driver and name == self.first and not timing(self._app.world).in_tick:
+            driver.stop()  # The player has quit to the title.
+        self._change_to([*self.screens, self._new_screen(name)])
+
+    def open_first(self) -> None:
+        """As the window opens. Unlike `open`, it leaves a match that the program has begun alone."""
+        if self.first:
+            self._change_to([self._new_screen(self.first)])
 
     def open_by_key(self, control: str) -> bool:
         """Open the screen that has this among its keys. Returns whether there was one."""
@@ -167,10 +198,25 @@ class ScreenStack:
     def close_all(self) -> None:
         self._change_to([])
 
+    def close_players_own(self) -> None:
+        """Close the title, the pause menu and whatever they have led to."""
+        self._change_to(self._games_screens())
+
+    def reopen(self, screens: list[OpenScreen]) -> None:
+        """Put back screens that were open a moment ago."""
+        self._change_to(screens)
+
+    def forget_state(self) -> None:
+        """Have `follow_state` take the game's state as new, since it is being entered afresh."""
+        self._followed_state = None
+
     def follow_state(self) -> None:
         """Open and close the screens that go with a state. In a replay, no one could close them."""
         state = self._app.world.state
         if state == self._followed_state or is_replaying(self._app):
+            return
+        if self.is_online:
+            self._follow_state_online(state)
             return
         self._followed_state = state
         staying = list(takewhile(lambda screen: screen.definition.during in (None, state), self.screens))
@@ -180,6 +226,42 @@ class ScreenStack:
             if definition.during == state:
                 self.open(name)
 
+    def _follow_state_online(self, state: str) -> None:
+        """A screen closes at once, since what it shows may be gone, but opens only for a confirmed state.
+
+        Whatever the player has opened for themselves stays on top.
+        """
+        tick = self._app.tick
+        coming = self._coming_state
+        if coming is None or coming.name != state or tick < coming.seen_at_tick:
+            coming = _ComingState(state, tick)
+        self._coming_state = coming
+        self._followed_state = None
+
+        games = self._games_screens()
+        own = self.screens[len(games) :]
+        games = list(takewhile(lambda screen: screen.definition.during in (None, state), games))
+        if tick - self.ticks.unconfirmed_ticks >= coming.seen_at_tick:
+            self._followed_state = state
+            self._coming_state = None
+            for name, definition in self.definitions.items():
+                if definition.during == state and not self.is_open(name):
+                    games.append(self._new_screen(name))
+        own = [screen for screen in own if screen.definition.during in (None, state)]
+        if games + own != self.screens:
+            self._change_to(games + own)
+
+    def _games_screens(self) -> list[OpenScreen]:
+        """Those beneath the first that the player has opened for themselves."""
+        return list(takewhile(lambda screen: not self._is_players_own(screen), self.screens))
+
+    def _is_players_own(self, screen: OpenScreen) -> bool:
+        definition = screen.definition
+        return definition.during is None and (bool(definition.keys) or screen.name in (self.first, "online"))
+
+    def _new_screen(self, name: str) -> OpenScreen:
+        return OpenScreen(name, self.definitions[name], Focus(0, self.hand))
+
     def _change_to(self, screens: list[OpenScreen]) -> None:
         if is_repeating(self._app.world):
             return
@@ -188,8 +270,15 @@ class ScreenStack:
         self.hand.cancel()
         self.screens = screens
         self.version += 1
+        self.pauses_game = any(screen.definition.pauses for screen in screens)
+        self.apply_pause()
+
+    def apply_pause(self) -> None:
+        """Call it when the screens have changed, and when a match has begun or ended."""
         clock = self._app.clock
-        if any(screen.definition.pauses for screen in screens):
+        if self.pauses_game and self.is_online:
+            self._raw.release_all()
+        if self.pauses_game and not self.is_online:
             if self._was_paused is None:
                 self._was_paused = clock.paused
             clock.paused = True

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine import App, World, tr
+from engine import App, SavedGame, World, tr
 from engine.plugin import enter_state
 
 from .save_screens import SaveScreens
@@ -18,11 +18,14 @@ class _HubScreen:
     stack: ScreenStack
     saves: SaveScreens
 
+    def loadable_games(self) -> list[SavedGame]:
+        return [] if self.stack.is_guest else self.saves.saved_games()
+
     def show_buttons_for(self, ui: Ui, *names: str) -> None:
-        """A screen that the game lacks gets no button, and nor does "load" while nothing is saved."""
-        texts = {"save": tr("Save"), "load": tr("Load"), "settings": tr("Settings")}
+        """A screen that the game lacks gets no button, and nor does "load" while nothing can be loaded."""
+        texts = {"save": tr("Save"), "load": tr("Load"), "online": tr("Online"), "settings": tr("Settings")}
         for name in names:
-            if name not in self.stack.definitions or (name == "load" and not self.saves.saved_games()):
+            if name not in self.stack.definitions or (name == "load" and not self.loadable_games()):
                 continue
             if ui.button(texts[name]):
                 self.stack.open(name)
@@ -45,26 +48,33 @@ class TitleScreen(_HubScreen):
             ui.label(self.subtitle, color=self.stack.theme.accent)
         ui.space(24)
         with ui.column(width=320):
-            games = self.saves.saved_games()
+            games = self.loadable_games()
             if games and ui.button(tr("Continue")):
                 self.saves.load_game(games[0].name)
             if ui.button(tr("New game") if games else tr("Play")):
                 self.start_game()
-            self.show_buttons_for(ui, "load", "settings")
+            self.show_buttons_for(ui, "load", "online", "settings")
 
     def start_game(self) -> None:
         self.stack.close_all()
         world = self.app.world
-        if self.state is not None and (self.state != world.state or world.tick):
+        if self.state is None or self.stack.is_guest:
+            return
+        if self.state != world.state or world.tick:
             enter_state(world, self.state)
+            self.stack.forget_state()
 
 
 class PauseScreen(_HubScreen):
     """`Screens.add_pause` describes it."""
 
     def pause(self, ui: Ui, world: World) -> None:
-        ui.label(tr("Paused"), 44)
+        if self.stack.is_online:
+            ui.label(tr("Menu"), 44)
+            ui.label(tr("The match goes on."), 18, color=self.stack.theme.muted)
+        else:
+            ui.label(tr("Paused"), 44)
         ui.space(4)
         if ui.button(tr("Resume")):
             self.stack.close()
-        self.show_buttons_for(ui, "save", "load", "settings")
+        self.show_buttons_for(ui, "save", "load", "online", "settings")

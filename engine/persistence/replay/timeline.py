@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from engine.ecs.base_world import internals
 from engine.ecs.files import PathLike, read_bytes
-from engine.errors import EngineWarning, require
+from engine.errors import EngineWarning, OnlineRefusal, require
 from engine.persistence.replay.rewinder import Rewinder
 from engine.persistence.replay.snapshot import Snapshot
 from engine.persistence.replay.tick_runner import TickRunner
@@ -130,7 +130,8 @@ class Timeline:
         """Every machine runs a tick that asks for a jump. Only the host makes it, in the tick's final run."""
         if self._internals.in_tick:
             return driver.may_jump and self.effects.may_last()
-        require(driver.may_jump, f"only the host can {what} while online; call app.net.leave() first")
+        if not driver.may_jump:
+            raise OnlineRefusal(f"only the host can {what} while online; call app.net.leave() first")
         return True
 
     def save(self, path: PathLike, attachments: Callable[[], dict[str, bytes]] = dict) -> None:
@@ -166,9 +167,8 @@ class Timeline:
         """Rewind to the nearest remembered tick. Unless a tick asks for it, that ends any replay."""
         if self.driver:
             # A game's key for rewinding must not end the match, so a tick's request is passed over.
-            require(
-                self._internals.in_tick, "a match can't be rewound while online; call app.net.leave() first"
-            )
+            if not self._internals.in_tick:
+                raise OnlineRefusal("a match can't be rewound while online; call app.net.leave() first")
             return
         require(self.rewinder.history, "call app.keep_history() first, so that there is a past to go to")
         is_repeated_by_replay = self._internals.in_tick

@@ -19,7 +19,7 @@ from engine.tools.build.folders import remove_matching
 from engine.tools.build.import_checks import imported_libraries, requirements_of
 from engine.tools.build.language_data import BABEL, may_use_languages
 from engine.tools.build.licences import keep_licence
-from engine.tools.build.plugin_use import plugins_used, texts_of
+from engine.tools.build.plugin_use import goes_online, plugins_used, texts_of
 from engine.tools.build.project import GameProject
 from engine.tools.build.scripts import GameScript
 from engine.tools.build.target_system import PYTHON_VERSION, TargetSystem, run
@@ -49,6 +49,9 @@ def requirements_of_build(game: GameProject, scripts: list[GameScript]) -> list[
     unused = _unused_libraries(game, scripts)
     extra = "compression" if _has_compressed_model(game) else ""
     needed = [each for each in requirements_of("ecliptic", extra) if each.name not in unused]
+    if goes_online(game, scripts):
+        always = requirements_of("ecliptic", "")
+        needed += [each for each in requirements_of("ecliptic", "online") if each not in always]
     return [f"{each.name}{each.specifier}" for each in needed] + game.other_dependencies()
 
 

@@ -76,3 +76,17 @@ def _may_use_anything(game: GameProject, scripts: list[GameScript]) -> bool:
     if any(is_saved_game(path) or is_recording(path) for path in paths):
         return True
     return any(data.startswith(_COMPRESSED_STARTS) for data in _data_files_of(game))
+
+
+def goes_online(game: GameProject, scripts: list[GameScript]) -> bool:
+    """Whether the game's code hosts or joins, or its dependencies ask for `ecliptic[online]`.
+
+    "net" alone is too common a word, and those libraries are too large to carry on a guess.
+    """
+    if "online" in game.extras_of_engine():
+        return True
+    paths = [path for script in scripts for path in script.attribute_paths()]
+    last_names = {path.rpartition(".")[2] for path in paths}
+    if "add_online" in last_names or {"net", "host"} <= last_names:
+        return True
+    return any(f".{path}".endswith((".net.join", ".app.net")) for path in paths)

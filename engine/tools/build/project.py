@@ -53,6 +53,13 @@ class GameProject:
         except InvalidRequirement as error:
             raise EngineError(f"pyproject.toml: one of the dependencies is misspelt: {error}") from None
 
+    def extras_of_engine(self) -> set[str]:
+        """Those that its dependencies name, as in "ecliptic[online]"."""
+        others = self.other_dependencies()
+        return {
+            extra for text in self.dependencies if text not in others for extra in Requirement(text).extras
+        }
+
     def texts(self, *suffixes: str) -> Iterator[tuple[str, str]]:
         """The name and the text of each file with one of these suffixes."""
         for name in self.files:

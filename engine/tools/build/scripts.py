@@ -98,6 +98,15 @@ class GameScript:
                 case ast.Constant(str(text)) if not self._is_docstring(node):
                     yield text
 
+    def attribute_paths(self) -> Iterator[str]:
+        """Each attribute that it uses, with the name before its dot if there is one, such as "app.net"."""
+        for node in self._nodes:
+            match node:
+                case ast.Attribute(ast.Name(owner) | ast.Attribute(attr=owner), name):
+                    yield f"{owner}.{name}"
+                case ast.Attribute(attr=name):
+                    yield name
+
     def texts(self) -> Iterator[str]:
         """Each text in it."""
         for node in self._nodes:

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from engine.errors import require
 from engine.tools.cli import options
 from engine.tools.cli.apps import SceneRequest, open_scene
+from engine.tools.launcher.online import OnlineRequest
 
 
 def play(
@@ -19,10 +21,18 @@ def play(
     size: options.Size = options.DEFAULT_SIZE,
     quality: options.QualityName = "auto",
     history: Annotated[float, typer.Option(min=0, help="Megabytes of the past to keep for rewinding.")] = 0,
+    host: Annotated[bool, typer.Option("--host", help="Host a match online, and print its code.")] = False,
+    join: Annotated[str | None, typer.Option(metavar="CODE", help="Join the match of this code.")] = None,
+    players: Annotated[int | None, typer.Option(help="With --host: 2 to 4 players; by default, 2.")] = None,
+    port: Annotated[int | None, typer.Option(help="With --host: the UDP port to listen on.")] = None,
+    address: Annotated[str | None, typer.Option(help="With --host: the address for the code.")] = None,
+    relay: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="With --host: a relay.")] = None,
     count: options.Count = None,
     plan: options.FloorPlan = None,
 ) -> None:
     """Play a scene in a window. Saved edits to its files show at once."""
+    online = OnlineRequest(host=host, join=join, players=players, port=port, address=address, relay=relay)
+    require(not (online.is_wanted and replay), "a replay can't be played online; leave out --replay")
     request = SceneRequest(
         scene=scene,
         plugins=plugin,
@@ -40,4 +50,5 @@ def play(
             app.runtime.overridden += ("quality",)
         if history:
             app.keep_history(history)
+        online.carry_out(app)
         app.run()

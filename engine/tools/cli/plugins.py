@@ -64,10 +64,7 @@ class UserPlugins:
 
     def poll(self) -> None:
         """If a file has been saved, run the modules again, and take up what their `plugin(app)` now does."""
-        try:
-            sources = {module: Path(str(module.__file__)).read_bytes() for module in self._sources}
-        except OSError:  # An editor is halfway through saving.
-            return
+        sources = self._read_sources()
         if sources == self._last_tried:
             return
         self._last_tried = sources
@@ -79,6 +76,15 @@ class UserPlugins:
             return
         self._previous = running
         self.error = ""
+
+    def has_edits(self) -> bool:
+        return self._read_sources() != self._last_tried
+
+    def _read_sources(self) -> dict[ModuleType, bytes]:
+        try:
+            return {module: Path(str(module.__file__)).read_bytes() for module in self._sources}
+        except OSError:  # An editor is halfway through saving.
+            return self._last_tried
 
     def take_notes(self) -> list[str]:
         """What the edits since the last call would have changed, but stays as it is."""
@@ -92,6 +98,7 @@ class UserPlugins:
         if previous is None:
             return False
         self._previous = None
+        self._app.runtime.stop_driver()  # The other machines of a match would have other code.
         self._load(previous)
         self._show(error)
         return True

@@ -13,6 +13,7 @@ from engine.ecs.extensions import describe, find_resource
 from engine.ecs.ordering import ScheduledSystem
 from engine.ecs.reflect.aliases import Instance
 from engine.ecs.reflect.fields import is_built_in
+from engine.errors import require
 from engine.features.navigation import Navigation, show_navigation
 from engine.graphics.components.camera_layout import camera_layout
 from engine.graphics.components.gizmos import BOX_EDGES, FrameGizmos
@@ -140,6 +141,8 @@ class InspectorPanels:
         with id_scope(name), self._status.showing_errors():
             edits = self._field_editor.edit(record)
             if edits:
+                driver = self._timeline.driver
+                require(not driver or driver.may_jump, "Only the host can edit the world while online.")
                 edited = apply_edits(record, edits)
                 self._status.text = ""
                 self._timeline.edited()

@@ -22,6 +22,23 @@ class TimePanel:
         self._scene_path = "inspected.toml"
 
     def draw(self) -> None:
+        if self._app.runtime.driver:
+            self._draw_match()
+        else:
+            self._draw_time()
+        self._draw_save_row()
+
+    def _draw_match(self) -> None:
+        """All machines keep the same time, so there is nothing to pause or rewind."""
+        stats = self._app.net.stats
+        imgui.text(f"online, tick {self._app.tick}")
+        self._draw_view_switches()
+        imgui.text(
+            f"ping {stats.ping * 1000:.0f} ms, delay {stats.delay}, "
+            f"{stats.corrections} rollbacks, {stats.repairs} repairs"
+        )
+
+    def _draw_time(self) -> None:
         wanted_tick = self._draw_playback_controls()
         self._draw_view_switches()
         app = self._app
@@ -32,7 +49,6 @@ class TimePanel:
             wanted_tick = tick
         if wanted_tick is not None:
             self._go_to(wanted_tick, latest=past[-1])
-        self._draw_save_row()
 
     def _draw_playback_controls(self) -> int | None:
         """Return the tick that a step button has just asked for, if any."""

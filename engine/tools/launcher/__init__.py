@@ -6,5 +6,6 @@
 - For `ecliptic build`, `precompiling` plays the game with no window, to compile its systems. `variants` also
   compiles each for the other types that its values may take, which `source_analysis` finds in the code.
 
+`online` hosts or joins a match, for `ecliptic play` too.
 `protocol` has all that the launcher and the build must agree on.
 """

@@ -1,11 +1,13 @@
 """The options of a built game's program, and running the game as they say."""
 
 import argparse
+import importlib.util
 import json
 import os
 import runpy
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 
 from engine.app.app import App
@@ -13,7 +15,10 @@ from engine.app.launch import LAUNCH
 from engine.errors import EngineError
 from engine.persistence.replay.recording import Recording
 from engine.tools.launcher.crashes import CrashReporter
+from engine.tools.launcher.online import OnlineRequest
 from engine.tools.launcher.protocol import ABOUT_FILE, CHECK_TICKS, ICON_FILE, PRECOMPILE_OPTION, AboutGame
+
+_HELP = {"-h", "--help"}
 
 
 class _SkipRestOfGame(BaseException):
@@ -24,8 +29,15 @@ def main(root: Path) -> int:
     """Run the build that is in a folder. Returns the exit status."""
     about = AboutGame(**json.loads((root / ABOUT_FILE).read_bytes()))
     parser = _option_parser(about)
+    can_go_online = importlib.util.find_spec("aioquic") is not None
+    if can_go_online:
+        _add_online_options(parser, is_hosting="--host" in sys.argv or not _HELP.isdisjoint(sys.argv))
     options, games_arguments = parser.parse_known_args()
+    if {"--host", "--join"}.intersection(games_arguments):  # They may be the game's own.
+        print(f"note: {about.name} was built without online play", file=sys.stderr)
     try:
+        given = {field.name: vars(options).get(field.name, field.default) for field in fields(OnlineRequest)}
+        online = OnlineRequest(**given)
         recording = Recording(options.replay) if options.replay else None
     except EngineError as error:
         parser.error(str(error))
@@ -39,7 +51,7 @@ def main(root: Path) -> int:
     elif options.check:
         launcher.check()
     else:
-        return launcher.play()
+        return launcher.play(online, parser.error)
     return 0
 
 
@@ -56,6 +68,17 @@ def _option_parser(about: AboutGame) -> argparse.ArgumentParser:
     return parser
 
 
+def _add_online_options(parser: argparse.ArgumentParser, *, is_hosting: bool) -> None:
+    """Unless it is hosting, the game may have a `--players` or a `--port` of its own."""
+    parser.add_argument("--host", action="store_true", help="host a match online, and print its code")
+    parser.add_argument("--join", metavar="CODE", help="join the match of this code")
+    if is_hosting:
+        parser.add_argument("--players", type=int, help="with --host: 2 to 4 players; by default, 2")
+        parser.add_argument("--port", type=int, help="with --host: the UDP port to listen on")
+        parser.add_argument("--address", help="with --host: the address for the code")
+        parser.add_argument("--relay", metavar="HOST:PORT", help="with --host: a relay")
+
+
 class _Launcher:
     """The three ways to run a built game."""
 
@@ -64,12 +87,16 @@ class _Launcher:
         self._about = about
         self._recording = recording
 
-    def play(self) -> int:
-        """Run it in a window. Returns the exit status."""
+    def play(self, online: OnlineRequest, refuse: Callable[[str], object]) -> int:
+        """Run it in a window. Returns the exit status. `refuse` ends the program over a wrong option."""
         reporter = CrashReporter(self._about.name, self._about.version, self._root)
 
         def open_window(app: App) -> None:
             reporter.record(app.runtime.timeline)
+            try:
+                online.carry_out(app)
+            except EngineError as error:
+                refuse(str(error))
             from engine.app.loop import play
 
             play(app.runtime)
