@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine import World, camera_view
+from engine import Camera, World, camera_view, shown_players
 from engine.kernels import V3, Array, ArrayType, Vec3Rows, affine, kernel, quat, rows_of, vec
 from engine.plugin import drawn_affine_of, drawn_positions, timing
 
@@ -85,10 +85,8 @@ def hear(world: World, playbacks: Sequence[SoundPlayback]) -> Hearing:
 
 
 def _listener_of(world: World) -> tuple[int, _Ears]:
-    """The first Listener, or else the main camera, with its ears as the present frame shows it."""
-    listeners = world.query(Listener)
-    if listeners:
-        entity, _ = listeners[0]
+    """This machine's Listener, or else its main camera, with its ears as the present frame shows it."""
+    if entity := _chosen_listener(world):
         pose = drawn_affine_of(world, entity)
         position = pose[3]
         rotation = affine.rotation(pose)
@@ -98,6 +96,21 @@ def _listener_of(world: World) -> tuple[int, _Ears]:
         position = vec.of(view.position)
         rotation = quat.of(view.rotation)
     return entity, _Ears(position, quat.rotate(vec.X, rotation))
+
+
+def _chosen_listener(world: World) -> int:
+    """The first Listener of a player whom this machine shows, or else the first shared one, or else 0."""
+    firsts: dict[int | None, int] = {}
+    for entity, (listener,) in world.query(Listener):
+        player = listener.player
+        if player is None and world.has(entity, Camera):
+            player = world.get(entity, Camera).player
+        firsts.setdefault(player, entity)
+    if firsts.keys() - {None}:
+        for player in shown_players(world):
+            if player in firsts:
+                return firsts[player]
+    return firsts.get(None, 0)
 
 
 @kernel

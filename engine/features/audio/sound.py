@@ -46,6 +46,9 @@ class Sound(Spatial, Checked):
 class Listener(Spatial):
     """Puts the ears on this entity. Without one, they are on the main camera."""
 
+    player: int | None = None
+    """Whose ears they are. With None, they are those of the entity's Camera's player, or else everyone's."""
+
 
 class _Volumes(dict[str, float]):
     """A group that has no entry reads as 1."""

@@ -3,11 +3,11 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
-from engine import Angle, Entity, Input, Transform, Vec2, Vec3, World
+from engine import Angle, Entity, PlayerInput, Transform, Vec2, Vec3, World
 from engine.kernels import Q4, V3, Poses, affine, kernel, poses_by_row, quat, row_of, vec, world_affine
 from engine.plugin import MouseMode, mouse_turn, teleports_of
 
-from .rig import TargetRig, clamp, posed_row, set_world_position, set_world_rotation, zoom_factor
+from .rig import TargetRig, clamp, controls_of, posed_row, set_world_position, set_world_rotation, zoom_factor
 from .walls import Arm, arm_between, pull_of, pulled_position
 
 
@@ -61,7 +61,7 @@ def swing_booms(world: World, dt: float) -> None:
         if not target_row:
             continue
         if dt:
-            _steer(boom, world.resource(Input), dt)
+            _steer(boom, controls_of(world, entity), dt)
         poses = poses_by_row(world)
         shape = _BoomShape(
             boom.mount, boom.length, boom.shoulder, boom.yaw, boom.pitch, boom.turn_with_target
@@ -75,7 +75,7 @@ def swing_booms(world: World, dt: float) -> None:
             world.teleport(entity)
 
 
-def _steer(boom: Boom, controls: Input, dt: float) -> None:
+def _steer(boom: Boom, controls: PlayerInput, dt: float) -> None:
     left, up = mouse_turn(controls, boom.mouse, boom.sensitivity)
     left += controls.axis(boom.yaw_axis) * boom.turn_speed * dt
     up += controls.axis(boom.pitch_axis) * boom.turn_speed * dt

@@ -2,11 +2,11 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from engine import Angle, Input, Transform, World
+from engine import Angle, PlayerInput, Transform, World
 from engine.kernels import Q4, V3, kernel, quat, vec
 from engine.plugin import Checked, MouseMode, Spatial, mouse_turn
 
-from .rig import clamp
+from .rig import clamp, controls_of
 
 
 @dataclass
@@ -36,11 +36,11 @@ class FreeLook(Spatial, Checked):
 
 def fly(world: World, dt: float) -> None:
     """Apply this tick's input to every FreeLook."""
-    for _, (free_look, transform) in world.query(FreeLook, Transform):
-        steer(free_look, transform, world.resource(Input), dt)
+    for entity, (free_look, transform) in world.query(FreeLook, Transform):
+        steer(free_look, transform, controls_of(world, entity), dt)
 
 
-def steer(free_look: FreeLook, transform: Transform, controls: Input, dt: float) -> None:
+def steer(free_look: FreeLook, transform: Transform, controls: PlayerInput, dt: float) -> None:
     """Apply input to one FreeLook. It needs no world, so a tool can fly a camera of its own with it."""
     speed = free_look.speed
     if controls.held("boost"):

@@ -1,8 +1,8 @@
-"""What the rigs share: noticing when to snap, placing the camera, and zooming."""
+"""What the rigs share: finding their player, noticing when to snap, placing the camera, and zooming."""
 
 from dataclasses import dataclass, field
 
-from engine import Input, Transform, World, maths
+from engine import Camera, Input, PlayerInput, Transform, World, maths
 from engine.kernels import Q4, V3, Poses, affine, quat, row_of, table_of, vec, world_affine
 from engine.plugin import Checked, Spatial
 
@@ -22,6 +22,21 @@ class TargetRig(Spatial, Checked):
 
     _seen: tuple[int, int] | None = field(default=None, init=False, repr=False, compare=False)
     """The target and its count of teleports when the rig last looked; None before it first does."""
+
+
+def controls_of(world: World, entity: int) -> PlayerInput:
+    """The input that steers a rig: that of the player whose Camera it carries, or else player 0's."""
+    camera = _camera_carried_by(world, entity)
+    controls = world.resource(Input)
+    return controls if camera is None or camera.player is None else controls.player(camera.player)
+
+
+def _camera_carried_by(world: World, entity: int) -> Camera | None:
+    """The entity's own, or else the first among its descendants."""
+    if world.has(entity, Camera):
+        return world.get(entity, Camera)
+    cameras = (_camera_carried_by(world, child) for child in world.children_of(entity))
+    return next(filter(None, cameras), None)
 
 
 def posed_row(world: World, entity: int | None) -> int:
@@ -53,7 +68,7 @@ def face(poses: Poses, row: int, forward: V3, up: V3) -> None:
     quat.store(poses.rotation, row, quat.facing(forward, up, quat.of(quat.load(poses.rotation, row))))
 
 
-def zoom_factor(controls: Input, dt: float) -> float:
+def zoom_factor(controls: PlayerInput, dt: float) -> float:
     """What the wheel and the "zoom" axis multiply a distance by in this tick."""
     notches = controls.wheel + controls.axis("zoom") * _NOTCHES_PER_SECOND * dt
     return float(maths.pow(_ZOOM_PER_NOTCH, clamp(notches, -_MAX_NOTCHES_PER_TICK, _MAX_NOTCHES_PER_TICK)))

@@ -3,11 +3,22 @@
 import math
 from dataclasses import KW_ONLY, dataclass
 
-from engine import Angle, Camera, Entity, Input, Transform, Vec3, World, maths, world_bounds
+from engine import (
+    Angle,
+    Camera,
+    Entity,
+    PlayerInput,
+    Transform,
+    Vec3,
+    World,
+    camera_view,
+    maths,
+    world_bounds,
+)
 from engine.kernels import V3, Array, Poses, kernel, poses_by_row, quat, row_of, vec
 from engine.plugin import mouse_turn, teleports_of
 
-from .rig import TargetRig, clamp, posed_row, set_world_position, set_world_rotation, zoom_factor
+from .rig import TargetRig, clamp, controls_of, posed_row, set_world_position, set_world_rotation, zoom_factor
 
 _TURN_SPEED = 2
 """The radians a second at which keys and sticks turn it."""
@@ -49,7 +60,7 @@ def turn_tables(world: World, dt: float) -> None:
         if not (dt or must_snap):
             continue
         turntable._seen = seen
-        controls = world.resource(Input)
+        controls = controls_of(world, entity)
         camera = world.get(entity, Camera) if world.has(entity, Camera) else _DEFAULT_CAMERA
         if dt and target and controls.pressed("reframe"):
             must_snap = True
@@ -59,7 +70,7 @@ def turn_tables(world: World, dt: float) -> None:
             _turn(turntable, controls, dt)
             _zoom(turntable, camera, zoom_factor(controls, dt))
             if controls.held("drag_to_pan"):
-                _pan(turntable, camera, controls)
+                _pan(turntable, camera, controls, _pixels_tall(world, entity, camera, controls))
         angles = (turntable.yaw, turntable.pitch)
         _place(poses_by_row(world), row_of(world, entity), turntable.center, turntable.distance, *angles)
         if must_snap:
@@ -77,7 +88,7 @@ def _frame(turntable: Turntable, camera: Camera, bounds: Array) -> None:
         camera.height = 2 * radius
 
 
-def _turn(turntable: Turntable, controls: Input, dt: float) -> None:
+def _turn(turntable: Turntable, controls: PlayerInput, dt: float) -> None:
     left, up = mouse_turn(controls, "drag", turntable.sensitivity)
     spin = 0 if controls.held("drag_to_look") else turntable.spin
     turntable.yaw += left + (_TURN_SPEED * controls.axis("look_sideways") + spin) * dt
@@ -94,10 +105,18 @@ def _zoom(turntable: Turntable, camera: Camera, factor: float) -> None:
         camera.height = clamp(camera.height * factor, _MIN_VIEW_HEIGHT, _MAX_VIEW_HEIGHT)
 
 
-def _pan(turntable: Turntable, camera: Camera, controls: Input) -> None:
+def _pixels_tall(world: World, entity: int, camera: Camera, controls: PlayerInput) -> float:
+    """The height of a player's own view, which may be part of a split screen, or else that of the window."""
+    if camera.player is None:
+        return controls.screen_size[1]
+    _, _, _, height = camera_view(world, entity).rect
+    return height
+
+
+def _pan(turntable: Turntable, camera: Camera, controls: PlayerInput, pixels_tall: float) -> None:
     """Move the centre so that what is there keeps up with the pointer."""
     view_height = camera.height or 2 * turntable.distance * maths.tan(camera.fov / 2)
-    metres_per_pixel = view_height / controls.screen_size[1]
+    metres_per_pixel = view_height / pixels_tall
     right, down = controls.mouse_motion
     shift = (-right * metres_per_pixel, down * metres_per_pixel, 0.0)
     rotation = quat.yaw_pitch_roll(turntable.yaw, turntable.pitch)

@@ -38,7 +38,7 @@ class Walker(Checked):
     sensitivity: float = 0.0025
     """Radians for each pixel that the mouse moves."""
     player: int = 0
-    """The player whose input it reads, counted from 0. Only player 0 has the mouse."""
+    """The player whose input it reads, counted from 0. The camera that it makes is theirs."""
     active: bool = True
     """Whether the player is in control. Otherwise it stands still, as in a cut-scene."""
     crouching: bool = field(default=False, init=False, metadata={"output": True})

@@ -45,9 +45,8 @@ def _control_first_person(
     world: World, entity: int, walker: FirstPerson, transform: Transform, dt: float
 ) -> None:
     """Looking sideways turns the body, and looking up tilts only the camera."""
-    devices = world.resource(Input)
-    controls = devices.player(walker.player)
-    left, up = _look(walker, devices, controls, dt)
+    controls = world.resource(Input).player(walker.player)
+    left, up = _look(walker, controls, dt)
     yaw = _turn_body(poses_by_row(world), row_of(world, entity), left)
     walk(world, entity, walker, controls, yaw, dt)
     if walker.camera and world.exists(walker.camera):
@@ -60,9 +59,8 @@ def _control_third_person(
     world: World, entity: int, walker: ThirdPerson, transform: Transform, dt: float
 ) -> None:
     """Looking swings only the Boom, and forward is where the camera looks."""
-    devices = world.resource(Input)
-    controls = devices.player(walker.player)
-    left, up = _look(walker, devices, controls, dt)
+    controls = world.resource(Input).player(walker.player)
+    left, up = _look(walker, controls, dt)
     yaw = 0.0
     if walker.camera and world.has(walker.camera, Boom):
         boom = world.get(walker.camera, Boom)
@@ -77,10 +75,9 @@ def _control_third_person(
         transform.world_rotation = _turned_toward(poses_by_row(world), row_of(world, entity), direction, dt)
 
 
-def _look(walker: Walker, devices: Input, controls: PlayerInput, dt: float) -> tuple[float, float]:
-    """The radians to the left and up that its player asks for. The mouse is the first player's."""
-    mouse_mode = walker.mouse if walker.player == 0 else "off"
-    left, up = mouse_turn(devices, mouse_mode, walker.sensitivity)
+def _look(walker: Walker, controls: PlayerInput, dt: float) -> tuple[float, float]:
+    """The radians to the left and up that its player asks for."""
+    left, up = mouse_turn(controls, walker.mouse, walker.sensitivity)
     left += controls.axis("look_sideways") * _TURN_SPEED * dt
     up += controls.axis("look_up") * _TURN_SPEED * dt
     return left, up

@@ -73,7 +73,8 @@ def eye_position(walker: Walker, transform: Transform) -> V3:
 
 
 def _default_camera(walker: Walker) -> Camera:
-    return Camera(fov=_FIRST_PERSON_FOV if isinstance(walker, FirstPerson) else _THIRD_PERSON_FOV)
+    fov = _FIRST_PERSON_FOV if isinstance(walker, FirstPerson) else _THIRD_PERSON_FOV
+    return Camera(fov, player=walker.player)
 
 
 def _default_boom(entity: int, walker: ThirdPerson, transform: Transform) -> Boom:

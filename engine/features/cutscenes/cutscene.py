@@ -23,6 +23,8 @@ class Cutscene(Checked):
     """An event that starts it the first time: its class, or `{Class: {"field": value}}`."""
     background: bool = False
     """Whether the game goes on as usual meanwhile, as when a gate opens. `current_cutscene` ignores it."""
+    player: int | None = None
+    """The one player whom it is for, while the others play on, or None for all."""
     _is_asked_for: bool = field(default=False, init=False, repr=False)
     _has_started: bool = field(default=False, init=False, repr=False)
     _is_skipping: bool = field(default=False, init=False, repr=False)
@@ -68,9 +70,13 @@ class CutsceneEnded:
     """Whether it was skipped."""
 
 
-def current_cutscene(world: World) -> Cutscene | None:
-    """The Cutscene that is playing, and not in the `background`, or None. Of several, the first spawned."""
+def current_cutscene(world: World, player: int | None = None) -> Cutscene | None:
+    """The Cutscene that is playing, and not in the `background`, or None. Of several, the first spawned.
+
+    With a `player`, one that is for another player doesn't count.
+    """
     for _, (cutscene,) in world.query(Cutscene):
-        if cutscene.playing and not cutscene.background:
+        is_theirs = player is None or cutscene.player in (None, player)
+        if is_theirs and cutscene.playing and not cutscene.background:
             return cutscene
     return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine import App, EngineError, Transform, World
+from engine import App, Bar, EngineError, Gizmos, Transform, World
 from engine.kernels import Array
 from engine.plugin import add_movers, declare, on_remove, veil_picture
 
@@ -13,6 +13,8 @@ from .progress import CutsceneProgress, RunningStep, WalkProgress
 from .step import Step, all_steps
 
 _BLACK = (0.0, 0.0, 0.0, 1.0)
+_PAST_ANY_SCREEN = (100_000.0, 100_000.0)
+_TOPMOST = 2**31 - 1
 
 
 def install(app: App) -> None:
@@ -83,5 +85,11 @@ def _break_off(world: World, entities: Array) -> None:
 
 def hide_skips(world: World, dt: float) -> None:
     """Show black for the few ticks that a skip takes, which would otherwise flicker."""
-    if any(cutscene.skipping and not cutscene.background for _, (cutscene,) in world.query(Cutscene)):
-        veil_picture(world, _BLACK)
+    for _, (cutscene,) in world.query(Cutscene):
+        if not cutscene.skipping or cutscene.background:
+            continue
+        if cutscene.player is None:
+            veil_picture(world, _BLACK)
+        else:  # A player's HUD items are cut to their part of the screen.
+            veil = Bar(1, _PAST_ANY_SCREEN, _BLACK, anchor="center", order=_TOPMOST, player=cutscene.player)
+            Gizmos(world).hud(veil)
