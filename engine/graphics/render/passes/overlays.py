@@ -10,6 +10,7 @@ from engine.ecs.devices.frame import hud_scale
 from engine.ecs.extensions import service
 from engine.ecs.world import World
 from engine.graphics.canvas import Canvas, CanvasRun
+from engine.graphics.components.camera import WHOLE, Camera
 from engine.graphics.components.gizmos import GizmoMarker, ImmediateDrawings
 from engine.graphics.components.hud import Bar, Picture, Text
 from engine.graphics.render.camera_pass import CameraPass
@@ -31,6 +32,8 @@ _ATTRIBUTES = "box", "source", "color", "shape", "clip"
 _SIZE_TOLERANCE = 2
 """The pixels by which rounding may make a canvas differ from the picture that it was made for."""
 _MARKER_OUTLINE = 2.5
+_DIVIDER_WIDTH = 4
+_DIVIDER_COLOR = (0.0, 0.0, 0.0, 1.0)
 
 
 class _HudLayers:
@@ -82,6 +85,8 @@ def _canvases(world: World, views: list[View], size: tuple[int, int], density: f
     layers = service(world, _HudLayers)
 
     canvases = []
+    if len(views) > 1:
+        canvases.append(_dividers(world, views, size))
     if tick.markers or frame.markers:
         markers = Canvas(size)
         for marker in tick.markers + frame.markers:
@@ -100,6 +105,20 @@ def _canvases(world: World, views: list[View], size: tuple[int, int], density: f
         layers.notes = layers.notes or _new_layer(has_entities=False)
         canvases.append(layers.notes.canvas(world, frame.notes, views, size))
     return canvases
+
+
+def _dividers(world: World, views: list[View], size: tuple[int, int]) -> Canvas:
+    """Lines between the parts of a screen that the players' cameras have split by themselves."""
+    canvas = Canvas(size)
+    half = max(1, round(_DIVIDER_WIDTH / 2 * hud_scale(size)))
+    for view in views:
+        if view.camera and world.get(view.camera, Camera).viewport == WHOLE:
+            left, top, width, height = view.rect
+            if left:
+                canvas.shape((left - half, top, 2 * half, height), _DIVIDER_COLOR)
+            if top:
+                canvas.shape((left, top - half, width, 2 * half), _DIVIDER_COLOR)
+    return canvas
 
 
 def _add_marker(canvas: Canvas, marker: GizmoMarker, density: float) -> None:
