@@ -13,11 +13,12 @@ import numpy as np
 
 from engine.compiler.runtime import kernel
 from engine.ecs.base_world import internals
+from engine.ecs.devices.frame import viewport_in_pixels
 from engine.ecs.devices.players import checked_player
 from engine.ecs.extensions import describe, service
 from engine.ecs.hierarchy.placement import drawn_affine_of
 from engine.ecs.input.input import Input
-from engine.ecs.reflect.kinds import VEC2, Vec4
+from engine.ecs.reflect.kinds import VEC2
 from engine.ecs.world import World
 from engine.errors import EngineError
 from engine.graphics.components.camera import Camera, CameraBlend
@@ -150,8 +151,8 @@ def seat_of(world: World, player: int | None) -> int | None:
     inner = internals(world)
     if player is not None:
         checked_player(player)
-    if inner.in_tick:
-        return (player or 0) if inner.input.has_seats else None
+    if inner.in_tick:  # It goes by the tick's input, so that a replay of a match answers as the match did.
+        return (player or 0) if inner.input.frame.seats else None
     seat = inner.input.own_seat
     return seat if seat is None or player is None else player
 
@@ -232,17 +233,6 @@ def _projection(fov: float, height: float | None, aspect: float, near: float, fa
     if height is None:
         return perspective_matrix(fov, aspect, near, far)
     return orthographic_matrix(height, aspect, near, far)
-
-
-def viewport_in_pixels(viewport: Vec4, size: tuple[int, int]) -> tuple[int, int, int, int]:
-    """Its edges are rounded, and not its size, so that neighbouring viewports leave no gap."""
-    x, y, width, height = viewport
-    picture_width, picture_height = size
-    left = round(x * picture_width)
-    top = round(y * picture_height)
-    right = round((x + width) * picture_width)
-    bottom = round((y + height) * picture_height)
-    return left, top, max(1, right - left), max(1, bottom - top)
 
 
 def _blended_view(world: World, view: View, weights: list[tuple[int, float]], alpha: float) -> View:

@@ -9,7 +9,8 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from engine import App, Audio, Camera, Commands, EngineError, Sound, Transform, play_sound
+from engine import App, Audio, Camera, Commands, EngineError, Listener, Sound, Transform, play_sound
+from engine.plugin import RawInput
 from support import cases, ecliptic, write
 
 RATE = 44100
@@ -216,3 +217,14 @@ def test_a_sound_that_carries_for_ever_still_falls_with_distance(app, world):
     close_by = app_with_ears()
     close_by.world.spawn(Transform((0, 0, -2)), Sound(tone(440), loop=True, near=2, far=math.inf))
     assert far_off == pytest.approx(np.abs(close_by.listen(0.3)[-4000:]).max() / 10, rel=0.02)
+
+
+@cases("ears", cameras=Camera, listeners=Listener)
+@pytest.mark.parametrize("seat", [0, 1])
+def test_online_a_machine_hears_from_where_its_own_player_is(ears, seat):
+    app = App()
+    for player in (0, 1):
+        app.world.spawn(Transform((500 * player, 0, 0)), ears(player=player))
+    app.world.spawn(Transform((500, 0, -1)), Sound(tone(440)))
+    RawInput(app.world).own_seat = seat
+    assert app.listen(0.1).any() == (seat == 1)

@@ -189,6 +189,37 @@ def test_two_controllers_split_the_screen(app, world):
     assert (view.camera, view.rect) == (world.get(walker, ThirdPerson).camera, (320, 0, 320, 360))
 
 
+def test_a_controllers_camera_passes_to_its_next_player(app, world):
+    walker = FirstPerson()
+    world.spawn(walker)
+    app.step()
+    walker.player = 2
+    app.step()
+    assert world.get(walker.camera, Camera).player == 2
+
+
+def test_the_mouse_turns_only_the_first_of_those_who_share_the_keyboard(app, world):
+    walkers = [world.spawn(Transform((5 * player, 0, 0)), FirstPerson(player=player)) for player in (0, 1)]
+    app.input.assign(0, "keyboard")
+    app.input.assign(1, "keyboard")
+    app.input.move_mouse(-100, 0)
+    app.step()
+    close([world.get(walker, Transform).yaw for walker in walkers], [0.25, 0], 1e-6)
+
+
+def test_to_hud_puts_a_players_item_on_a_pixel_of_their_part(app, world):
+    add_cameras(world, 4)
+    offset = app.input.player(3).to_hud((500, 300))
+    world.spawn(Bar(1, (400, 80), "red", radius=0, offset=offset, player=3))
+    assert red_box(app) == (500, 300, 100, 20)
+
+
+def test_from_hud_undoes_to_hud_in_a_split_screen(app, world):
+    add_cameras(world, 4)
+    controls = app.input.player(3)
+    close(controls.from_hud(controls.to_hud((500, 300))), (500, 300))
+
+
 def test_shown_players_are_those_with_cameras(world):
     world.spawn(Camera(player=2))
     world.spawn(Camera(player=0))

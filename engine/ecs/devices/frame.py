@@ -25,6 +25,17 @@ def hud_scale(size: tuple[int, int]) -> float:
     return min(size[0] / DEFAULT_SCREEN[0], size[1] / DEFAULT_SCREEN[1])
 
 
+def viewport_in_pixels(viewport: tuple[float, ...], size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """A share of a picture, in pixels. Its edges are rounded, so that neighbours leave no gap."""
+    x, y, width, height = viewport
+    picture_width, picture_height = size
+    left = round(x * picture_width)
+    top = round(y * picture_height)
+    right = round((x + width) * picture_width)
+    bottom = round((y + height) * picture_height)
+    return left, top, max(1, right - left), max(1, bottom - top)
+
+
 @dataclass(frozen=True)
 class InputFrame:
     """Everything from outside that a tick may depend on."""

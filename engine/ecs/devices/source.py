@@ -56,10 +56,8 @@ class InputSource:
         self.phase = phase or _NothingRunning()
         self.devices = Devices()
         self.seats = Seats()
-        self.dealer: int | None = None
-        """The player who has this machine's screen, while online."""
-        self.has_seats = False
-        """Whether each player had a screen of their own in this tick. A replay of it must say the same."""
+        self.split_area: Callable[[int], tuple[float, ...] | None] = lambda player: None
+        """Gives the share of the picture that a player's HUD has while all share one screen, if any."""
 
         self.bindings: dict[str, Binding] = {}
         """Those in force: the game's, and over them the player's."""

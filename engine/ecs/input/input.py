@@ -9,16 +9,13 @@ from typing import Literal, TypeVar
 from engine.ecs.base_world import BaseWorld, internals
 from engine.ecs.devices.bindings import STANDARD, bindings_document, parse_bindings
 from engine.ecs.devices.controls import checked_control
-from engine.ecs.devices.frame import HUD_MARGIN, hud_scale
 from engine.ecs.devices.players import PLAYERS, checked_player, names_a_player, with_player
 from engine.ecs.devices.script import InputScript
 from engine.ecs.devices.source import InputSource
 from engine.ecs.devices.tables import checked_table
 from engine.ecs.files import PathLike, check_format, parse_toml, read_text
 from engine.ecs.input.reading import PlayerInput
-from engine.ecs.reflect.kinds import VEC2
 from engine.errors import EngineError, require, require_choice
-from engine.maths.vec import Vector
 
 W = TypeVar("W", bound=BaseWorld)
 _BINDINGS_FORMAT = 1
@@ -57,18 +54,6 @@ class Input(PlayerInput):
         if self._source.dealer is None:
             self._source.devices.release_all()
         self._source.seat_players()
-
-    def to_hud(self, pixel: Vector) -> tuple[float, float]:
-        """A place such as `mouse_position`, as the `offset` that puts a top left HUD item's corner there."""
-        x, y = VEC2.check(pixel)
-        scale = hud_scale(self.screen_size)
-        return x / scale - HUD_MARGIN, y / scale - HUD_MARGIN
-
-    def from_hud(self, offset: Vector) -> tuple[float, float]:
-        """The reverse of `to_hud`."""
-        x, y = VEC2.check(offset)
-        scale = hud_scale(self.screen_size)
-        return (x + HUD_MARGIN) * scale, (y + HUD_MARGIN) * scale
 
     def load_bindings(self, path: PathLike) -> None:
         """Rebind the actions and axes that a TOML file names. The others stay."""

@@ -6,11 +6,20 @@ from typing import Self, TypeVar, cast
 
 from engine.ecs.devices.bindings import STANDARD, Binding, Controls, checked_controls
 from engine.ecs.devices.controls import CONTROLS
-from engine.ecs.devices.frame import THRESHOLD, InputFrame, strength_of
+from engine.ecs.devices.frame import (
+    HUD_MARGIN,
+    THRESHOLD,
+    InputFrame,
+    hud_scale,
+    strength_of,
+    viewport_in_pixels,
+)
 from engine.ecs.devices.players import PRESENT, names_a_player, with_player, without_player
 from engine.ecs.devices.seat import AT_REST, ActionState, SeatInput, action_state, short_name
 from engine.ecs.devices.source import InputSource, Rumble
+from engine.ecs.reflect.kinds import VEC2
 from engine.errors import EngineError, require, suggest
+from engine.maths.vec import Vector
 
 A = TypeVar("A")
 _NOBODY = SeatInput()
@@ -93,6 +102,30 @@ class PlayerInput:
         if source.shown.seats and (source.phase.in_tick or not self._is_at_this_machine()):
             return self._mouse().screen
         return source.screen_size
+
+    def to_hud(self, pixel: Vector) -> tuple[float, float]:
+        """A place such as `mouse_position`, as the `offset` that puts a top left HUD item's corner there.
+
+        From `Input.player`, it is for an item that has that `player`. From `Input`, for one that has none.
+        """
+        x, y = VEC2.check(pixel)
+        left, top, scale = self._hud_corner_and_scale()
+        return (x - left) / scale - HUD_MARGIN, (y - top) / scale - HUD_MARGIN
+
+    def from_hud(self, offset: Vector) -> tuple[float, float]:
+        """The reverse of `to_hud`."""
+        x, y = VEC2.check(offset)
+        left, top, scale = self._hud_corner_and_scale()
+        return left + (x + HUD_MARGIN) * scale, top + (y + HUD_MARGIN) * scale
+
+    def _hud_corner_and_scale(self) -> tuple[int, int, float]:
+        source = self._source
+        has_own_screen = source.frame.seats if source.phase.in_tick else source.dealer
+        area = None if self._is_everyones or has_own_screen else source.split_area(self._player)
+        if area is None:
+            return 0, 0, hud_scale(self.screen_size)
+        left, top, width, height = viewport_in_pixels(area, self.screen_size)
+        return left, top, hud_scale((width, height))
 
     def capture_mouse_for_tick(self) -> None:
         """As `capture_mouse`, but only until the next tick. A camera rig calls it while it steers."""
@@ -186,7 +219,8 @@ class PlayerInput:
     def _has_this_mouse(self) -> bool:
         if self._source.dealer:
             return self._is_at_this_machine()
-        return self._is_everyones or self._player in self._source.seats.keyboard()
+        # Of several who share the keyboard, the first has the mouse, or else it would turn all their views.
+        return self._is_everyones or self._player == min(self._source.seats.keyboard())
 
     def _mouse(self) -> InputFrame | SeatInput:
         """Whichever has this player's motion, wheel, pointer and screen."""

@@ -45,6 +45,8 @@ class Walker(Checked):
     """Whether it is crouching now. It stays down for as long as there is no room to stand."""
     _feet: float | None = field(default=None, init=False, repr=False, compare=False)
     """The height of its feet above the entity's origin; None until it has been equipped."""
+    _seen_player: int = field(default=0, init=False, repr=False, compare=False)
+    """Its `player` when it last looked. A camera that was that player's passes to the next."""
     _stature: float = field(default=0.0, init=False, repr=False, compare=False)
     """Its height as the camera feels it, which eases between `height` and `crouch_height`."""
     _since_ground: float = field(default=LONG_AGO, init=False, repr=False, compare=False)

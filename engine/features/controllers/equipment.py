@@ -34,6 +34,17 @@ def equip_if_new(world: World, entity: int, walker: Walker) -> None:
     if walker._feet is None:
         _equip_body(world, entity, walker)
         _equip_camera(world, entity, walker)
+        walker._seen_player = walker.player
+    elif walker.player != walker._seen_player:
+        _hand_over_camera(world, walker)
+
+
+def _hand_over_camera(world: World, walker: Walker) -> None:
+    if walker.camera and world.has(walker.camera, Camera):
+        camera = world.get(walker.camera, Camera)
+        if camera.player == walker._seen_player:
+            camera.player = walker.player
+    walker._seen_player = walker.player
 
 
 def _equip_body(world: World, entity: int, walker: Walker) -> None:

@@ -1,5 +1,6 @@
 """Adds the graphics components, and the systems that update them, to an App."""
 
+from engine.ecs.base_world import internals
 from engine.ecs.extensions import declare, on_scene_save
 from engine.ecs.schedule import Schedule
 from engine.ecs.world import World
@@ -10,6 +11,7 @@ from engine.graphics.components.camera import (
     blend_cameras,
     require_named_target,
 )
+from engine.graphics.components.camera_layout import hud_areas
 from engine.graphics.components.cutaway import Cutaway
 from engine.graphics.components.daylight import Daylight, advance_daylight
 from engine.graphics.components.environment import Environment, Fog, Panorama, Sky, Skybox
@@ -33,6 +35,7 @@ def install_components(world: World, schedule: Schedule) -> None:
     declare(world, CameraBlend, CoveredCameras, component=False, in_scenes=False)
     on_scene_save(world, Camera, require_named_target)
     world.resource(Environment)  # creates it, so that every world has one
+    internals(world).input.split_area = lambda player: hud_areas(world, None).get(player)
 
     schedule.add(clear_gizmos, "remember", while_any=[ImmediateDrawings])
     schedule.add(advance_daylight, "physics", while_any=[Daylight])  # after tweens, which may pass midnight

@@ -9,6 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from engine.ecs.base_world import internals
+from engine.ecs.devices.frame import viewport_in_pixels
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import rows_of, table_of
 from engine.ecs.world import World
@@ -27,7 +28,7 @@ from engine.graphics.render.passes.hud_layout import (
     project_followed,
 )
 from engine.graphics.text.atlas import current_atlas
-from engine.graphics.view import View, viewport_in_pixels
+from engine.graphics.view import View
 from engine.languages.translator import translator_of
 from engine.maths import vec
 from engine.maths.vec import Array
