@@ -47,6 +47,30 @@ def planned(files):
     return BuildPlan(game, " ".join(requirements))
 
 
+@pytest.mark.parametrize(
+    "code", ["app.screens.add_online()", "app.net.host(2)", "game.net.join(code)", "net = self.app.net"]
+)
+def test_a_game_that_goes_online_carries_aioquic(code):
+    assert "aioquic" in planned({"main.py": code}).libraries
+
+
+def test_a_game_may_ask_for_online_play_in_its_dependencies():
+    project = '[project]\nname = "mine"\ndependencies = ["ecliptic[online]"]'
+    assert "aioquic" in planned({"pyproject.toml": project}).libraries
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.py": "court.net.height = 1\nprint(' '.join('net'))", "scene.toml": "[entities.net]"},
+        {"pyproject.toml": '[project]\nname = "mine"\ndependencies = ["pyyaml"]'},
+    ],
+    ids=["tennis", "another library"],
+)
+def test_a_game_that_stays_offline_goes_without_aioquic(files):
+    assert "aioquic" not in planned(files).libraries
+
+
 def test_a_game_with_no_languages_goes_without_babel():
     assert "babel" not in planned({"main.py": "from engine import tr\ntr('Hello')"}).libraries
 

@@ -122,6 +122,11 @@ def test_every_player_presses_keys():
     assert "`culprit`" in sync_test(code)
 
 
+def test_every_player_is_present_and_has_a_mouse():
+    guest = "world.resource(Input).player(2)"
+    assert "`culprit`" in sync_test(scoring(f"random.random() * {guest}.present * {guest}.mouse_motion[0]"))
+
+
 def test_a_script_takes_the_place_of_random_input():
     write("idle.toml", "hold = []")
     code = scoring("random.random() * any(map(world.resource(Input).held, 'abcdefghij'))")
