@@ -426,11 +426,12 @@ def test_rapier_gets_a_licence_text():
     assert "TERMS AND CONDITIONS FOR USE" in (folder / "Apache-2.0.txt").read_text()
 
 
-def test_each_crate_in_rapier_gets_a_licence_text():
-    keep_licence(metadata.distribution("rapier3d"), Path())
-    (folder,) = Path().glob("rapier3d*")
+@pytest.mark.parametrize(("library", "component"), [("rapier3d", "parry3d"), ("cryptography", "openssl")])
+def test_each_crate_in_a_wheel_gets_a_licence_text(library, component):
+    keep_licence(metadata.distribution(library), Path())
+    (folder,) = Path().glob(f"{library}*")
     entries = (folder / "inside/components.txt").read_text("utf-8").split("\n\n")[1:]
-    assert any(entry.startswith("parry3d") for entry in entries)
+    assert any(entry.startswith(component) for entry in entries)
     for entry in entries:
         spdx_expression = entry.splitlines()[2].replace("(", "").replace(")", "")
         for choices in spdx_expression.split(" AND "):

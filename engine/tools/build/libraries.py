@@ -106,7 +106,10 @@ def _install(game: GameProject, requirements: list[str], system: TargetSystem, l
         pins = Path(work, "pins.txt")
         pins.write_text(_installed_versions())
         overrides = Path(work, "overrides.txt")
-        overrides.write_text("ecliptic; sys_platform == 'none'\n")  # It is copied, since no index has it.
+        skipped = ["ecliptic"]  # It is copied, since no index has it.
+        if not game.other_dependencies():
+            skipped.append("pylsqpack")  # aioquic needs it only for HTTP/3.
+        overrides.write_text("".join(f"{name}; sys_platform == 'none'\n" for name in skipped))
         options = {
             "--directory": game.folder or work,
             "--target": libraries,

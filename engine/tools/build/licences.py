@@ -17,6 +17,9 @@ _TEXTS = Path(__file__).with_name("licence_texts")
 """`spdx` has standard licences by their names. `pygame` has those that pygame-ce's wheels lack."""
 _LICENCES_IN_PYGAME = "LGPL-2.0 LGPL-2.1 GPL-2.0 GPL-3.0 Apache-2.0 CC0-1.0 MIT"
 """The standard licences that its notices refer to."""
+_BILL_ENDINGS = (".cyclonedx.json", "sbom.json")
+_UNSTATED_LICENCES = {"openssl": "Apache-2.0"}
+"""Those of components that a bill lists with none."""
 _LICENCE_FILE_NAME = re.compile(r"licen[cs]e|copying|notice|authors|lgpl|\bofl\b", re.IGNORECASE)
 _METADATA_KEYS = (
     *("Name", "Version", "Author", "Author-email", "Home-page", "Project-URL"),
@@ -42,9 +45,12 @@ def keep_licence(library: metadata.Distribution, licences: Path) -> list[str]:
         notes.append(f"{library.name} comes with no licence text; ask its makers for one")
     (folder / "about.txt").write_text("\n".join(about) + "\n", "utf-8")
 
-    for file in files:
-        if file.parent.name == "sboms" and file.name.endswith(".cyclonedx.json"):
-            _add_components(json.loads(file.read_binary()), folder / "inside")
+    bills = [file for file in files if file.parent.name == "sboms" and file.name.endswith(_BILL_ENDINGS)]
+    components = [each for file in bills for each in json.loads(file.read_binary()).get("components", ())]
+    if components:
+        _add_components(components, folder / "inside")
+    if library.name == "certifi":  # Its notice only points to the text.
+        _add_standard_texts("MPL-2.0", folder)
     if library.name == "pygame-ce":
         shutil.copytree(_TEXTS / "pygame", folder / "inside")
         _add_standard_texts(_LICENCES_IN_PYGAME, folder / "inside")
@@ -60,12 +66,12 @@ def _lines_about(library: metadata.Distribution) -> list[str]:
     return lines + [classifier for classifier in classifiers if classifier.startswith("License")]
 
 
-def _add_components(bill: _CycloneDx, folder: Path) -> None:
+def _add_components(components: list[_CycloneDx], folder: Path) -> None:
     """A wheel of Rust code lists the crates that were compiled into it, but not their licences' texts."""
     lines = ["These are compiled into the library. The texts of their licences are in this folder."]
     expressions = []
-    for component in bill.get("components", ()):
-        expression = " AND ".join(_licences_of(component))
+    for component in components:
+        expression = " AND ".join(_licences_of(component)) or _UNSTATED_LICENCES.get(component["name"], "")
         expressions.append(expression)
         authors = component.get("author") or f"the {component['name']} developers"
         lines.append("")
