@@ -9,6 +9,8 @@ from engine.errors import require
 PLAYERS = 4
 PRESENT = "here"
 """The control that is held for as long as a player has a device."""
+PRESENCES = frozenset((PRESENT, *(f"{player}:{PRESENT}" for player in range(1, PLAYERS))))
+"""That control of each player."""
 
 
 def with_player(player: int, control: str) -> str:

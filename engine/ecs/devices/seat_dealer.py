@@ -9,7 +9,7 @@ from engine.ecs.devices.controls import CONTROLS, SCANCODES
 from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame
 from engine.ecs.devices.frame_sums import added_up
 from engine.ecs.devices.mentions import mentioned_names
-from engine.ecs.devices.players import PLAYERS, PRESENT, with_player, without_player
+from engine.ecs.devices.players import PLAYERS, PRESENCES, PRESENT, with_player, without_player
 from engine.ecs.devices.seat import (
     AT_REST,
     ActionState,
@@ -32,7 +32,6 @@ MessageFitter: TypeAlias = Callable[[tuple[object, ...]], tuple[object, ...]]
 _UNBOUND_NAMES = frozenset((*CONTROLS, *STANDARD))
 """What a tick can ask about without binding it."""
 _NOTCHES = frozenset(("wheel up", "wheel down"))
-_PRESENCES = frozenset(with_player(player, PRESENT) for player in range(PLAYERS))
 
 
 class SeatDealer:
@@ -92,12 +91,12 @@ class SeatDealer:
             values = dict.fromkeys(unseen.pressed, 1.0) | last.still_down()
             return replace(unseen, values=values, pointer=last.pointer, screen=last.screen)
         notches = unseen.pressed & _NOTCHES  # only dealing makes these
-        values = {name: value for name, value in frame.values.items() if name not in _PRESENCES}
+        values = {name: value for name, value in frame.values.items() if name not in PRESENCES}
         return replace(
             frame,
             values=values | dict.fromkeys(notches, 1.0),
-            pressed=(frame.pressed - _PRESENCES) | notches,
-            released=(frame.released - _PRESENCES) | notches,
+            pressed=(frame.pressed - PRESENCES) | notches,
+            released=(frame.released - PRESENCES) | notches,
         )
 
     def binding(self, name: str) -> Binding:

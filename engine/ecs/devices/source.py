@@ -10,7 +10,15 @@ from engine.ecs.devices.devices import Devices, InputEvent
 from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame
 from engine.ecs.devices.frame_sums import added_up, seats_added_up, with_messages
 from engine.ecs.devices.played_bindings import PlayedBindings
-from engine.ecs.devices.players import PLAYERS, PRESENT, Seats, player_of, with_player, without_player
+from engine.ecs.devices.players import (
+    PLAYERS,
+    PRESENCES,
+    PRESENT,
+    Seats,
+    player_of,
+    with_player,
+    without_player,
+)
 from engine.ecs.devices.script import InputScript
 from engine.ecs.effect_gate import EffectGate
 
@@ -262,7 +270,7 @@ class InputSource:
         self.outbox = []
         self._sent_by_ticks = []
         if frame is None and self.script:
-            frame = self.script.frame(tick, self.devices.screen)
+            frame = self._with_players(self.script.frame(tick, self.devices.screen))
         if frame is None:
             frame = self.devices.deal()
         else:
@@ -276,6 +284,19 @@ class InputSource:
             self._pressed_while_idle = frozenset()
         if has_news and not self.effects.is_rewinding:
             self._since_last_frame = added_up(self._since_last_frame, frame)
+
+    def _with_players(self, frame: InputFrame) -> InputFrame:
+        """A script stands in for the devices, so every player who was assigned any is present."""
+        if not self.seats.wanted:
+            return frame
+        present = {with_player(player, PRESENT) for player, kinds in self.seats.wanted.items() if kinds}
+        before = PRESENCES.intersection(self.frame.still_down())
+        return replace(
+            frame,
+            values=frame.values | dict.fromkeys(sorted(present), 1.0),
+            pressed=frame.pressed | (present - before),
+            released=frame.released | (before - present),
+        )
 
     def _begin_seated_tick(self, frame: InputFrame, tick: int) -> None:
         """The frame systems hear of a tick only when it first runs, and not again in a rollback."""

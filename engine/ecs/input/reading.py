@@ -14,7 +14,7 @@ from engine.ecs.devices.frame import (
     strength_of,
     viewport_in_pixels,
 )
-from engine.ecs.devices.players import PRESENT, names_a_player, with_player, without_player
+from engine.ecs.devices.players import PRESENCES, PRESENT, names_a_player, with_player, without_player
 from engine.ecs.devices.seat import AT_REST, ActionState, SeatInput, action_state, short_name
 from engine.ecs.devices.source import InputSource, Rumble
 from engine.ecs.reflect.kinds import VEC2
@@ -178,9 +178,11 @@ class PlayerInput:
     @property
     def present(self) -> bool:
         """Whether this player has a device, or a seat online. With no players assigned, only player 0 has."""
-        if not (self._source.seats.wanted or self._source.shown.seats):
+        frame = self._source.shown
+        # A replay has the players of its recording, though no menu has assigned them here.
+        if not (self._source.seats.wanted or frame.seats) and PRESENCES.isdisjoint(frame.values):
             return self._player == 0
-        return with_player(self._player, PRESENT) in self._source.shown.still_down()
+        return with_player(self._player, PRESENT) in frame.still_down()
 
     @property
     def joined(self) -> bool:
