@@ -80,7 +80,10 @@ class _ShapeWatch:
         """Returns whether a field, a pose, a parent or an asset has changed since the last call."""
         has_moved = _note_matrices(poses_of(self._transforms), self._rows, self._matrices)
         versions = self._store.reparentings, LIBRARY.version, TEXTURE_UPDATES.count
-        values = [*chain.from_iterable(map(dict.values, map(vars, chain(*self._components))))]
+        values: list[object] = []
+        for table in self._components:
+            for component in table:
+                values += component.__dict__.values()
         has_same_values = len(values) == len(self._values) and all(map(is_, values, self._values))
         is_edited = has_moved or versions != self._versions or not has_same_values
         self._versions = versions

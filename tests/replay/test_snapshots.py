@@ -1,5 +1,6 @@
 """Snapshots and saves put a world back as it was."""
 
+import copy
 import json
 import subprocess
 import sys
@@ -223,3 +224,31 @@ def test_assigning_a_field_its_own_default_leaves_the_checksum_alone(app, world)
     before = app.checksum()
     world.get(lantern, Lantern).is_lit = False
     assert app.checksum() == before
+
+
+@dataclass
+class Sign:
+    words: object = "left"
+
+
+@pytest.mark.parametrize(
+    ("words", "edit"),
+    [
+        ("left", lambda sign: setattr(sign, "words", "right")),
+        (["left"], lambda sign: sign.words.append("right")),
+        ((["left"],), lambda sign: sign.words[0].append("right")),
+        (1, lambda sign: setattr(sign, "words", 1.0)),
+    ],
+    ids=["assigned", "in place", "inside a tuple", "equal but another type"],
+)
+def test_a_checksum_after_an_edit_is_that_of_a_world_which_had_none_taken(words, edit):
+    sums = []
+    for earlier_checksums in (0, 2):
+        with App() as app:
+            sign = Sign(copy.deepcopy(words))
+            app.world.spawn(sign)
+            for _ in range(earlier_checksums):
+                app.checksum()
+            edit(sign)
+            sums.append(app.checksum())
+    assert sums[0] == sums[1]

@@ -4,15 +4,19 @@ import enum
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from itertools import chain
+from operator import is_
 from pathlib import PurePath
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.ecs.base_world import internals
+from engine.ecs.extensions import service
+from engine.ecs.reflect.copying import ATOMS, PLAIN_OBJECT, strategy_for
 from engine.ecs.reflect.fields import needs_arguments, per_class
 from engine.ecs.reflect.shapes import is_immutable
 from engine.ecs.registry import Registry, stored_name
@@ -35,6 +39,8 @@ def checksums(world: World, state: WorldState) -> Checksums:
     """A resource at its defaults is left out, since a frame may have made it just by asking for it."""
     registry = internals(world).registry
     namesakes = _namesakes(registry)
+    known = service(world, _KnownDigests)
+    known.begin(namesakes)
     digests: dict[str, list[int]] = defaultdict(list)
 
     def label(cls: type) -> str:
@@ -47,10 +53,10 @@ def checksums(world: World, state: WorldState) -> Checksums:
     digests["events"].append(_digest_events(state, registry, namesakes))
     for cls, table in state.tables.items():
         if registry.traits(cls).in_checksum:
-            digests[label(cls)].append(_digest_table(table, namesakes))
+            digests[label(cls)].append(_digest_table(cls, table, known))
     for cls, by_entity in state.components.items():
         if registry.traits(cls).in_checksum:
-            digests[label(cls)].append(_digest(dict(sorted(by_entity.items())), namesakes))
+            digests[label(cls)].append(known.of_components(cls, by_entity))
     for cls, resource in state.resources.items():
         if not registry.traits(cls).in_checksum:
             continue
@@ -71,6 +77,66 @@ def checksums(world: World, state: WorldState) -> Checksums:
 def combined(sums: Checksums) -> str:
     """One checksum for the whole state."""
     return f"{_crc(sums):08x}"
+
+
+class _KnownDigest(NamedTuple):
+    made_from: list[object]
+    digests: list[int]
+
+
+class _KnownDigests:
+    """A service. Most pools and plain components hold the very same constants as at the last checksum."""
+
+    def __init__(self) -> None:
+        self._namesakes: _Namesakes = {}
+        self._earlier: dict[object, _KnownDigest] = {}
+        self._latest: dict[object, _KnownDigest] = {}
+
+    def begin(self, namesakes: _Namesakes) -> None:
+        """Start a checksum. Only what the last one used is kept."""
+        self._earlier = self._latest if namesakes == self._namesakes else {}
+        self._latest = {}
+        self._namesakes = namesakes
+
+    def of_pool(self, key: object, values: list[object]) -> list[int]:
+        return self._get(key, values, values, lambda: [_digest(value, self._namesakes) for value in values])
+
+    def of_components(self, cls: type, by_entity: dict[int, object]) -> int:
+        def make() -> list[int]:
+            return [_digest(dict(sorted(by_entity.items())), self._namesakes)]
+
+        components = by_entity.values()
+        if strategy_for(cls) is not PLAIN_OBJECT:
+            return make()[0]
+        fields_of_each = [*map(vars, components)]
+        values = [*chain.from_iterable(map(dict.values, fields_of_each))]
+        made_from = [*by_entity, *components, *chain.from_iterable(fields_of_each), *values]
+        return self._get(cls, made_from, values, make)[0]
+
+    def _get(
+        self, key: object, made_from: list[object], values: list[object], make: Callable[[], list[int]]
+    ) -> list[int]:
+        """The last digests, if `made_from` is the same. They are kept only if `values` can't change."""
+        known = self._earlier.get(key)
+        if known and len(made_from) == len(known.made_from) and all(map(is_, made_from, known.made_from)):
+            self._latest[key] = known
+            return known.digests
+        digests = make()
+        if _are_constant(values):
+            self._latest[key] = _KnownDigest(made_from, digests)
+        return digests
+
+
+def _are_constant(values: Iterable[object]) -> bool:
+    """Whether each is an atom, an immutable object, or a tuple of those."""
+    unchecked = list(values)
+    while unchecked:
+        value = unchecked.pop()
+        if type(value) is tuple:
+            unchecked += value
+        elif type(value) not in ATOMS and not is_immutable(type(value)):
+            return False
+    return True
 
 
 class _Digester(Packer):
@@ -143,12 +209,12 @@ def _digest(value: object, namesakes: _Namesakes) -> int:
     return digester.digest(digester.step(value))
 
 
-def _digest_table(table: StoredTable, namesakes: _Namesakes) -> int:
+def _digest_table(cls: type, table: StoredTable, known: _KnownDigests) -> int:
     """A pooled column counts by its values, since their indices depend on the order in which they came."""
     digests = [_array_crc(table.entities)]
     for name, column in table.columns.items():
         if name in table.pools:
-            pool_digests = np.array([_digest(value, namesakes) for value in table.pools[name]], np.int64)
+            pool_digests = np.array(known.of_pool((cls, name), table.pools[name]), np.int64)
             digests.append(_array_crc(pool_digests[column]))
         else:
             digests.append(_array_crc(column))
