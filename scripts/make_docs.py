@@ -64,7 +64,10 @@ def draw_pictures(only):
         )
 
     for point in entry_points(group="ecliptic.samples"):
-        point.load()(app := engine.App())
+        if only and point.name not in only and not (point.name == "flight" and "settings" in only):
+            continue
+        options = {"players": 4} if point.name == "rally" else {}
+        point.load()(app := engine.App(), **options)
         scripts = {
             "matrices": ("matrices-demo.toml", 170),
             "flight": ("flight/win.toml", 75),
@@ -72,7 +75,7 @@ def draw_pictures(only):
             "colony": (None, 1500),
             "crowd": (None, 240),
             "crypt": (None, 140),
-            "rally": ("rally/start.toml", 130),
+            "rally": (None, 322),
         }
         script, ticks = scripts.get(point.name, (None, 30))
         app.input.play_script(script and ROOT / "assets" / script)
@@ -83,11 +86,16 @@ def draw_pictures(only):
             for cue in ("king wakes", "rally 2", "rally 1"):
                 app.world.emit(Cue(cue))
             give(app.world, ("helmet", "shield", "potion"))
+        if point.name == "rally":
+            for player, throttle in enumerate((0.85, 1, 0.7, 0.92)):
+                app.input.press("pad right trigger", throttle, player)
         keep(point.name, app, ticks)
         if point.name == "flight":
             app.screens.open("settings")
             keep("settings", app, 0)
     for path in examples():
+        if only and path.stem not in only:
+            continue
         with patch.object(engine.App, "run", lambda app, name=path.stem: keep(name, app, 75)):
             runpy.run_path(str(path))
     if not only or "siege" in only:

@@ -23,17 +23,18 @@ RED, GREEN, BLUE = range(3)
 """The channels of a color."""
 
 
-def app_of(name):
-    """Run an example's file, up to where it would open its window."""
+def names_of(name):
+    """Run an example's file, up to where it would open its window, and return its globals."""
     with mock.patch.object(App, "run"):
-        return runpy.run_path(str(ROOT / f"examples/{name}.py"))["app"]
+        return runpy.run_path(str(ROOT / f"examples/{name}.py"))
 
 
 class Example:
     """An example's app, and its latest picture."""
 
     def __init__(self, name):
-        self.app = app_of(name)
+        self.names = names_of(name)
+        self.app = self.names["app"]
         self.world = self.app.world
         self.step(0)
 
@@ -237,6 +238,20 @@ def test_split_screen_shows_each_player_in_a_half(example):
     assert at(example.picture, (480, 180)).argmax() == BLUE
 
 
+def test_sumo_scores_for_the_one_who_shoves_the_other_off(example):
+    example.app.input.press("d")
+    example.step(35)
+    example.app.input.press("space")
+    example.step(12)
+    example.app.input.release("d")
+    example.app.input.press("a")
+    wrestlers = [wrestler for _, (wrestler,) in example.world.query(example.names["Wrestler"])]
+    while not any(wrestler.falls for wrestler in wrestlers):
+        example.app.step()
+        assert example.app.tick < 200
+    assert [wrestler.falls for wrestler in wrestlers] == [0, 1]
+
+
 def test_tumbling_stack_falls_over(example):
     example.step(400)
     assert max(pose.position[1] for _, (pose, _) in example.world.query(Transform, RigidBody)) < 3
@@ -295,7 +310,7 @@ def test_arenas_shows_a_ball_in_each(example):
     assert [color.argmax() for color in colors] == [RED] * 16
 
 
-@pytest.mark.parametrize("name", ["tumbling_stack", "third_person"])
+@pytest.mark.parametrize("name", ["tumbling_stack", "third_person", "sumo"])
 def test_a_physics_example_is_short(name):
     assert len((ROOT / f"examples/{name}.py").read_text("utf-8").splitlines()) < 60
 
@@ -323,7 +338,7 @@ def posed(name):
         app = App()
         SAMPLES[name].setup(app)
     else:
-        app = app_of(name)
+        app = names_of(name)["app"]
     app.quality = "high"
     app.step(20)
     return app

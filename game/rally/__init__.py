@@ -1,1 +1,1 @@
-"""A race against the clock, over hills."""
+"""A race over hills: against the clock alone, or for up to four, in split screen or online."""

@@ -1,62 +1,65 @@
-"""Putting `rally` together."""
+"""Putting `rally` together, and its menu."""
 
-from engine import App, Gizmos, Text, Vehicle, World
+from engine import App, EngineError, Ui, World
 from game.rally import props
-from game.rally.driving import drive, fit_wheels, put_on_road, show_speed
-from game.rally.race import Race, time_laps
+from game.rally.cars import Driver
+from game.rally.driving import drive, show_speed
+from game.rally.hud import show_hud
+from game.rally.race import MOST_PLAYERS, Restart, admit_players, run_clock, start_race, time_laps
 from game.rally.track import FILES
 
-PANEL = "#10141ca0"
-KEYS = "WASD or the arrows drive. Space is the handbrake, and R puts you back on the road."
+MODES = ("Time trial", "Race for 2", "Race for 3", "Race for 4")
 
 
-def format_time(seconds: float) -> str:
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    return f"{minutes}:{hundredths / 100:05.2f}"
+def share_screen(app: App, players: int) -> None:
+    """Give so many players the keyboard, on which each has their own keys, and a pad if there is one."""
+    for player in range(MOST_PLAYERS):
+        if player < players:
+            app.input.assign(player, "keyboard", "pad")
+        else:
+            app.input.assign(player)
 
 
-def show_times(world: World, dt: float) -> None:
-    """Draw the HUD: the clock, the laps and the speed."""
-    show = Gizmos(world).hud
-    race = world.resource(Race)
-    seconds = race.ticks / world.resource(App).clock.rate
-    show(Text(format_time(seconds), 36, background=PANEL, anchor="top"))
-
-    lines = [f"lap\t{len(race.times) + 1}"]
-    if race.times:
-        lines.append(f"last\t{format_time(race.times[-1])}")
-        lines.append(f"best\t{format_time(min(race.times))}")
-    show(Text("\n".join(lines), 20, background=PANEL, tab=56))
-
-    speed = abs(world.get(world.find("car"), Vehicle).speed)
-    show(Text(f"{speed * 3.6:.0f} km/h", 30, background=PANEL, anchor="top right"))
-    if race.times and seconds < 3:
-        show(lap_result(race.times))
-    elif not race.times and seconds < 6:
-        show(Text(KEYS, 17, background=PANEL, anchor="bottom left"))
-
-
-def lap_result(times: list[float]) -> Text:
-    """How the last lap compares with the best before it."""
-    *earlier, last = times
-    seconds_lost = last - min(earlier, default=last)
-    if seconds_lost <= 0:
-        return Text(f"Best lap  {format_time(last)}", 44, "#90f090", PANEL, anchor="top", offset=(0, 90))
-    return Text(f"+{seconds_lost:.2f}", 44, "#ffb070", PANEL, anchor="top", offset=(0, 90))
+def pause(ui: Ui, world: World) -> None:
+    app = world.resource(App)
+    ui.label("Rally", 44)
+    if ui.button("Resume"):
+        app.screens.close()
+    if ui.button("Restart"):
+        app.input.send(Restart())
+        app.screens.close()
+    if app.net.state in ("offline", "lost"):
+        mode = MODES[len(world.query(Driver)) - 1]
+        chosen = ui.choice("On this screen", mode, MODES)
+        if chosen != mode:
+            share_screen(app, MODES.index(chosen) + 1)
+            app.input.send(Restart())
+    for screen in ("online", "settings"):
+        if ui.button(screen.title()):
+            app.screens.open(screen)
+    if ui.button("Quit"):
+        app.quit()
 
 
-def setup(app: App) -> None:
-    """A game: race your own ghost over hills, through a gate and across a rope bridge."""
+def setup(app: App, players: int = 1) -> None:
+    """A game: race up to three friends, in split screen or online, or your own ghost, over a rope bridge."""
+    if not 1 <= players <= MOST_PLAYERS:
+        raise EngineError(f"rally is for 1 to {MOST_PLAYERS} players, not {players}")
     app.load_scene(FILES / "rally.toml")
     props.build_start(app.world)
     props.build_gate(app.world)
     props.build_crates(app.world)
     props.build_bridge(app.world)
-    fit_wheels(app.world)
-    put_on_road(app.world)
+    if players > 1:
+        share_screen(app, players)
+    start_race(app.world, list(range(players)))
+    app.world.register(Restart)
+    app.add_system(admit_players)
     app.add_system(drive)
     app.add_system(time_laps, "late")
+    app.add_system(run_clock, "late")
     app.add_system(show_speed, "late")
-    app.add_system(show_times, "frame")
-    app.screens.add_pause(keys=["escape", "p", "pad start"])
+    app.add_system(show_hud, "frame")
+    app.screen(pause, pauses=True, keys=["escape", "p", "pad start"])
     app.screens.add_settings()
+    app.screens.add_online()

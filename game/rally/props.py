@@ -87,6 +87,13 @@ def build_crates(world: World) -> None:
             world.spawn(Transform(home), mesh, Collider(), RigidBody(mass=7), Crate(home), parent=pile)
 
 
+def stack_crates(world: World) -> None:
+    for entity, (crate, body) in world.query(Crate, RigidBody):
+        world.teleport(entity, crate.home, (0, 0, 0, 1))
+        body.velocity = (0, 0, 0)
+        body.angular_velocity = (0, 0, 0)
+
+
 def build_bridge(world: World) -> None:
     """Planks that are hinged to each other, and to the world at both ends."""
     bridge = world.spawn(pose_at(world, bridge_at(world)))

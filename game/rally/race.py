@@ -1,13 +1,13 @@
-"""Laps, their times, and the ghost of the best."""
+"""The rules: who is in the race, the countdown, laps, places and the rematch.
 
+Nothing here knows whether the players share a screen or are online.
+"""
+
+import math
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
 from engine import (
-    Mesh,
-    RigidBody,
+    Input,
     Sound,
     Transform,
     World,
@@ -18,82 +18,146 @@ from engine import (
     spline_point,
 )
 from game import ASSETS
-from game.rally.props import Crate
+from game.rally.cars import LANES, Driver, despawn_car, put_on_road, spawn_car
+from game.rally.ghost import Ghost, forget_ghost, run_ghost
+from game.rally.props import stack_crates
+from game.rally.track import FILES
 
-Array = NDArray[np.float64]
-TICKS_PER_POSE = 6
-"""How often a lap records the car's pose."""
-LONGEST_RECORDING = 600
+MOST_PLAYERS = 4
+LAPS = 3
+COUNTDOWN = 3
 """In seconds."""
+TIME_TO_FINISH = 20
+"""The seconds that the others have once the winner is home."""
 REACH = 25
 """A place counts only if it is within so many metres, both ahead and of the car. That stops short cuts."""
 
 
 @dataclass
 class Race:
-    """The lap in progress, and those that are done."""
+    """The race in progress."""
 
-    metres: float = -6.0
-    """How far along the track the car has got in this lap. The clock starts at 0."""
-    astray: float = 0.0
-    """How many metres the car is from the track just ahead of that."""
-    ticks: int = 0
-    times: list[float] = field(default_factory=list)
-    lap: Array = field(default_factory=lambda: np.zeros((0, 7)))
-    """This lap's poses. Each row is a position and then a rotation."""
-    best: Array = field(default_factory=lambda: np.zeros((0, 7)))
-    """The best lap's poses, which the ghost follows."""
-    stuck_for: float = 0.0
+    is_trial: bool = True
+    """Whether it is one player's time trial, which has no countdown and no end."""
+    seconds: float = 0.0
+    """Below 0 in the countdown."""
+    ends_at: float = math.inf
+    absent: dict[int, Driver] = field(default_factory=dict)
+    """The players who have left, and may come back to where they were."""
+
+    @property
+    def is_over(self) -> bool:
+        return self.seconds >= self.ends_at
+
+
+@dataclass
+class Restart:
+    """What the menu sends to begin again, with whoever is present."""
+
+
+def standings(world: World) -> list[Driver]:
+    """The drivers who are present, from the first place to the last."""
+    drivers = [driver for _, (driver,) in world.query(Driver)]
+    return sorted(drivers, key=lambda driver: (driver.finished_in or math.inf, -driver.laps, -driver.metres))
+
+
+def start_race(world: World, players: list[int]) -> None:
+    """Put these players on the grid, and take everyone else off the track."""
+    is_trial = len(players) == 1
+    world.add_resource(Race(is_trial, seconds=0.0 if is_trial else -COUNTDOWN))
+    forget_ghost(world)
+    stack_crates(world)
+    drivers = {player: Driver(player, lane=0.0 if is_trial else LANES[player]) for player in players}
+    for car, (earlier,) in world.query(Driver):
+        if earlier.player in drivers:
+            world.add(car, drivers.pop(earlier.player))
+            put_on_road(world, car)
+        else:
+            despawn_car(world, car)
+    for driver in drivers.values():
+        spawn_car(world, driver)
+
+
+def admit_players(world: World, dt: float) -> None:
+    """Start a race when one is asked for, or a time trial gets company. Later, players may come and go."""
+    race = world.resource(Race)
+    keys = world.resource(Input)
+    present = [player for player in range(MOST_PLAYERS) if keys.player(player).present]
+    cars = {driver.player: car for car, (driver,) in world.query(Driver)}
+    has_changed = set(present) != cars.keys()
+    is_rematch = race.is_over and any(keys.player(player).pressed("rematch") for player in present)
+    if is_rematch or world.events(Restart) or (has_changed and (race.is_trial or race.seconds < 0)):
+        start_race(world, present)
+    elif has_changed:
+        for player, car in cars.items():
+            if player not in present:
+                race.absent[player] = world.get(car, Driver)
+                despawn_car(world, car)
+        for player in present:
+            if player not in cars:
+                is_back = player in race.absent
+                spawn_car(world, race.absent.pop(player) if is_back else late_starter(world, player))
+
+
+def late_starter(world: World, player: int) -> Driver:
+    """One who joins a race that is under way starts just behind the last car."""
+    driver = Driver(player, LANES[player])
+    racing = [other for other in standings(world) if not other.finished_in]
+    if racing:
+        driver.laps = racing[-1].laps
+        driver.metres += racing[-1].metres
+        driver.joined_mid_lap = driver.metres > 0
+    return driver
+
+
+def run_clock(world: World, dt: float) -> None:
+    """Beep through the countdown, and end the race when everyone is home."""
+    race = world.resource(Race)
+    before = race.seconds
+    race.seconds += dt
+    second = math.floor(race.seconds)
+    if before < 0 and (before == -COUNTDOWN or second > before):
+        play_sound(world, Sound(FILES / "beep.wav", volume=0.5, pitch=1 if second < 0 else 2))
+    if all(driver.finished_in for _, (driver,) in world.query(Driver)):
+        race.ends_at = min(race.ends_at, race.seconds)
 
 
 def time_laps(world: World, dt: float) -> None:
     race = world.resource(Race)
-    car = world.get(world.find("car"), Transform)
     track = world.find("track")
-    nearest = spline_nearest(world, track, car.position, between=(race.metres, race.metres + REACH))
-    race.astray = float(maths.distance(spline_point(world, track, nearest), car.position))
-    if race.astray < REACH:
-        race.metres = nearest
     lap_length = spline_length(world, track)
-    if race.metres >= lap_length:
-        race.metres -= lap_length
-        finish_lap(world, race, race.ticks * dt)
-    if race.metres >= 0:
-        if race.ticks % TICKS_PER_POSE == 0 and race.ticks * dt < LONGEST_RECORDING:
-            race.lap = np.vstack([race.lap, (*car.position, *car.rotation)])
-        show_ghost(world, race, car)
-        race.ticks += 1
+    for car, (driver, pose) in world.query(Driver, Transform):
+        if driver.finished_in or race.is_over:
+            continue
+        nearest = spline_nearest(world, track, pose.position, between=(driver.metres, driver.metres + REACH))
+        driver.astray = float(maths.distance(spline_point(world, track, nearest), pose.position))
+        if driver.astray < REACH:
+            driver.metres = nearest
+        if driver.metres >= lap_length:
+            driver.metres -= lap_length
+            finish_lap(world, car, driver.ticks * dt)
+        if driver.metres >= 0:
+            if race.is_trial:
+                run_ghost(world, pose, driver.ticks)
+            driver.ticks += 1
 
 
-def finish_lap(world: World, race: Race, seconds: float) -> None:
-    if seconds < min(race.times, default=np.inf):
-        race.best = race.lap
-        play_sound(world, Sound(ASSETS / "flight/win.wav", volume=0.5))
-    race.times.append(seconds)
-    race.ticks = 0
-    race.lap = race.lap[:0]
-    for entity, (crate, body) in world.query(Crate, RigidBody):
-        world.teleport(entity, crate.home, (0, 0, 0, 1))
-        body.velocity = (0, 0, 0)
-        body.angular_velocity = (0, 0, 0)
-
-
-def show_ghost(world: World, race: Race, car: Transform) -> None:
-    """Put the ghost where the car was at this time in the best lap. It fades when it is near."""
-    ghost = world.find("ghost")
-    transform = world.get(ghost, Transform)
-    mesh = world.get(ghost, Mesh)
-    index, ticks_since = divmod(race.ticks, TICKS_PER_POSE)
-    was_visible = mesh.visible
-    mesh.visible = index + 1 < len(race.best)
-    if not mesh.visible:
-        return
-
-    before, after = race.best[index : index + 2]
-    share = ticks_since / TICKS_PER_POSE
-    transform.position = maths.lerp(before[:3], after[:3], share)
-    transform.rotation = maths.slerp(before[3:], after[3:], share)
-    alpha = min(maths.distance(transform.position, car.position) / 8, 1)
-    mesh.color = (1, 1, 1, alpha)
-    if not was_visible or race.ticks == 0:
-        world.teleport(ghost)  # so that it doesn't glide in from where it last was
+def finish_lap(world: World, car: int, seconds: float) -> None:
+    race = world.resource(Race)
+    driver = world.get(car, Driver)
+    if all(other.laps <= driver.laps for other in standings(world)):
+        stack_crates(world)
+    is_best = seconds < min(driver.times, default=math.inf)
+    if not driver.joined_mid_lap:
+        driver.times += (seconds,)
+    driver.joined_mid_lap = False
+    driver.laps += 1
+    driver.ticks = 0
+    if race.is_trial:
+        world.resource(Ghost).end_lap(is_best=is_best)
+    elif driver.laps == LAPS:
+        driver.finished_in = race.seconds
+        race.ends_at = min(race.ends_at, race.seconds + TIME_TO_FINISH)
+    if driver.finished_in or (race.is_trial and is_best):
+        fanfare = Sound(ASSETS / "flight/win.wav", volume=0.5, near=10, doppler=0)
+        play_sound(world, fanfare, world.get(car, Transform).position)

@@ -8,8 +8,8 @@ import pytest
 from driver import keys_for
 from engine import App, Joint, Mesh, Transform, Vehicle
 from game.rally import game
+from game.rally.cars import Driver
 from game.rally.props import Crate
-from game.rally.race import Race
 from game.rally.track import CRATES, GATE, bridge_at, pose_at
 from support import close, place
 
@@ -18,12 +18,12 @@ GHOST_TICK = 601
 
 
 def drive(app, until):
-    """Follow the road until the Race meets a condition, and return it. The car must never get stuck."""
+    """Follow the road until the Driver meets a condition, and return it. The car must never get stuck."""
     world = app.world
     car = world.find("car")
-    while not until(race := world.resource(Race)):
+    while not until(driver := world.get(car, Driver)):
         pose = world.get(car, Transform)
-        keys = keys_for(world, race.metres, pose.position, pose.forward, world.get(car, Vehicle).speed)
+        keys = keys_for(world, driver.metres, pose.position, pose.forward, world.get(car, Vehicle).speed)
         for key, is_down in keys.items():
             if is_down:
                 app.input.press(key)
@@ -31,8 +31,8 @@ def drive(app, until):
                 app.input.release(key)
         app.step()
         assert app.tick < 4000
-        assert race.stuck_for < 1
-    return race
+        assert driver.stuck_for < 1
+    return driver
 
 
 def scattered_crates(world):
@@ -54,18 +54,18 @@ def lap():
         game.setup(app)
         car = world.find("car")
 
-        drive(app, lambda race: race.metres >= GATE + 3)
+        drive(app, lambda driver: driver.metres >= GATE + 3)
         seen.gate_angle = widest_gate_angle(world)
-        drive(app, lambda race: race.ticks == GHOST_TICK)
+        drive(app, lambda driver: driver.ticks == GHOST_TICK)
         seen.car_position = place(world, car)
-        drive(app, lambda race: race.metres >= CRATES + 30)
+        drive(app, lambda driver: driver.metres >= CRATES + 30)
         seen.scattered = scattered_crates(world)
-        drive(app, lambda race: race.metres >= bridge_at(world))
+        drive(app, lambda driver: driver.metres >= bridge_at(world))
         seen.height_over_bridge = place(world, car)[1] - pose_at(world, bridge_at(world)).position[1]
 
-        seen.seconds = drive(app, lambda race: race.times and race.ticks == 60).times[0]
+        seen.seconds = drive(app, lambda driver: driver.times and driver.ticks == 60).times[0]
         seen.scattered_on_next_lap = scattered_crates(world)
-        drive(app, lambda race: race.ticks == GHOST_TICK)
+        drive(app, lambda driver: driver.ticks == GHOST_TICK)
         seen.is_ghost_visible = world.get(world.find("ghost"), Mesh).visible
         seen.ghost_position = place(world, world.find("ghost"))
     return seen
@@ -102,5 +102,5 @@ def test_a_short_cut_or_a_swim_puts_the_car_back(app, world):
     game.setup(app)
     world.teleport(world.find("car"), pose_at(world, 312).position + (0, 1, 0))
     app.step(150)
-    assert world.resource(Race).metres == pytest.approx(-6, abs=0.1)
+    assert world.get(world.find("car"), Driver).metres == pytest.approx(-6, abs=0.1)
     close(place(world, world.find("car")), pose_at(world, -6).position + (0, 0.6, 0), 0.3)

@@ -26,6 +26,7 @@ Count = Annotated[
     int | None,
     typer.Option(min=1, max=10_000_000, help="For swarm, flock, crowd and colony: how many entities."),
 ]
+PlayerCount = Annotated[int | None, typer.Option("--players", help="For rally: how many share the screen.")]
 FloorPlan = Annotated[str | None, typer.Option("--plan", help='For flight: a floor-plan file, or "big".')]
 Ticks = Annotated[int | None, typer.Option(min=0, help="How many ticks to run; by default, all of a replay.")]
 

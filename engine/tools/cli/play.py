@@ -9,6 +9,10 @@ from engine.tools.cli import options
 from engine.tools.cli.apps import SceneRequest, open_scene
 from engine.tools.launcher.online import OnlineRequest
 
+_PLAYERS_HELP = (
+    "With --host: 2 to 4 players; by default, 2. Without it, for rally: how many share the screen."
+)
+
 
 def play(
     scene: options.Scene = "matrices",
@@ -23,7 +27,7 @@ def play(
     history: Annotated[float, typer.Option(min=0, help="Megabytes of the past to keep for rewinding.")] = 0,
     host: Annotated[bool, typer.Option("--host", help="Host a match online, and print its code.")] = False,
     join: Annotated[str | None, typer.Option(metavar="CODE", help="Join the match of this code.")] = None,
-    players: Annotated[int | None, typer.Option(help="With --host: 2 to 4 players; by default, 2.")] = None,
+    players: Annotated[int | None, typer.Option(help=_PLAYERS_HELP)] = None,
     port: Annotated[int | None, typer.Option(help="With --host: the UDP port to listen on.")] = None,
     address: Annotated[str | None, typer.Option(help="With --host: the address for the code.")] = None,
     relay: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="With --host: a relay.")] = None,
@@ -31,7 +35,8 @@ def play(
     plan: options.FloorPlan = None,
 ) -> None:
     """Play a scene in a window. Saved edits to its files show at once."""
-    online = OnlineRequest(host=host, join=join, players=players, port=port, address=address, relay=relay)
+    seats = players if host or join is not None else None
+    online = OnlineRequest(host=host, join=join, players=seats, port=port, address=address, relay=relay)
     require(not (online.is_wanted and replay), "a replay can't be played online; leave out --replay")
     request = SceneRequest(
         scene=scene,
@@ -40,7 +45,7 @@ def play(
         bindings=bindings,
         record=record,
         replay=replay,
-        sample_options={"count": count, "plan": plan},
+        sample_options={"count": count, "plan": plan, "players": None if host else players},
     )
     with open_scene(request, seed=seed, size=options.parse_size(size), quality=quality) as (app, _):
         # An option that was given comes before the player's stored setting.

@@ -31,6 +31,7 @@ def render(
     seed: options.Seed = 0,
     count: options.Count = None,
     plan: options.FloorPlan = None,
+    players: options.PlayerCount = None,
 ) -> None:
     """Draw the picture after some ticks, or a clip of them. It needs no display."""
     from engine.tools.cli import media_files
@@ -43,7 +44,7 @@ def render(
         script=script,
         bindings=bindings,
         replay=replay,
-        sample_options={"count": count, "plan": plan},
+        sample_options={"count": count, "plan": plan, "players": players},
     )
     with open_scene(request, seed=seed, size=(width, height), quality=quality) as (app, replay_ticks):
         app.runtime.start(has_player=False)

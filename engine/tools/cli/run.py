@@ -32,6 +32,7 @@ def run(
     seed: options.Seed = 0,
     count: options.Count = None,
     plan: options.FloorPlan = None,
+    players: options.PlayerCount = None,
 ) -> None:
     """Run a scene with no window and no OpenGL, and print where things end up."""
     require(ticks is not None or replay, "say how long to run, with --ticks N or --replay FILE")
@@ -43,7 +44,7 @@ def run(
         bindings=bindings,
         record=record,
         replay=replay,
-        sample_options={"count": count, "plan": plan},
+        sample_options={"count": count, "plan": plan, "players": players},
     )
     games_output = sys.stderr if as_json else sys.stdout  # What a plugin prints stays out of the JSON.
     with redirect_stdout(games_output), open_scene(request, seed=seed) as (app, replay_ticks):
