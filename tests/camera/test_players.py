@@ -297,3 +297,13 @@ def test_skipping_a_players_cutscene_veils_only_their_part(app, world):
     is_lit = np.any(app.screenshot(SIZE)[..., :3], axis=2)
     assert is_lit[:, :319].all()
     assert not is_lit[:, 320:].any()
+
+
+def test_a_cutscene_takes_every_view_and_gives_each_back(app, world):
+    first, second = add_cameras(world, 2)
+    shot = world.spawn(Camera(active=False))
+    world.spawn(Cutscene([Step(camera=shot), Step(wait=0.1), Step(camera=first)]))
+    app.step(2)
+    during = camera_view(world, player=1).camera
+    app.step(10)
+    assert (during, camera_view(world, player=1).camera) == (shot, second)

@@ -143,7 +143,8 @@ class Patches:
                 self._placed[column, row] = patch  # So the first in the dict was wanted longest ago.
                 if len(patch.copies):
                     patches.append(patch)
-        most_kept = max(4 * len(columns) * len(rows), _FEW_PATCHES)
+        # There is room for the four views of a split screen, of which each may span a patch more than this.
+        most_kept = max(4 * (len(columns) + 1) * (len(rows) + 1), _FEW_PATCHES)
         while len(self._placed) > min(most_kept, _MAX_PATCHES):
             del self._placed[next(iter(self._placed))]
         return patches
