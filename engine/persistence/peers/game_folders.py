@@ -96,8 +96,9 @@ class GameFolders:
         if path in self._checked:
             return
         is_relative = _is_plain_route(path)
+        is_whole = os.path.isabs(path) and ".." not in Path(path).parts
         # The text is checked first, since on Windows just asking after a file may contact another machine.
-        is_well_formed = is_relative or (os.path.isabs(path) and routes_from(self._all, path))
+        is_well_formed = is_relative or (is_whole and routes_from(self._all, path))
         is_inside = is_well_formed and (self._holds(path) or (is_relative and not _is_taken(locate(path))))
         require(is_inside, "it names a file outside the game")
         self._checked.add(path)
