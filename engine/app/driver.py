@@ -67,6 +67,11 @@ class TickControl:
         speculation = self._internals.effects.speculation
         return speculation.unconfirmed_ticks if speculation and self._runtime.driver else 0
 
+    @property
+    def is_in_tick(self) -> bool:
+        """Whether a tick is running."""
+        return self._internals.in_tick
+
     def require_free(self, what: str) -> None:
         """Raise if `take` would be refused now. `what` names the caller's call, for the message."""
         require(not self._internals.in_tick, f"{what} is for a menu or a hotkey; a tick can't call it")
@@ -81,14 +86,10 @@ class TickControl:
         self._timeline.rewinder.forget()
 
     def release(self) -> None:
-        """Give the ticks back to the App's clock."""
+        """Give the ticks back to the App's clock. Any recording goes on from the present state."""
         self._runtime.driver = None
         self._timeline.driver = None
-        self._timeline.edited(recorded=False)
-
-    def between_ticks(self, action: Callable[[], object]) -> None:
-        """Do something now, or if a frame system is running, when the frame systems have ended."""
-        self._runner.run_between_ticks(action)
+        self._timeline.edited()
 
     def run_tick(self) -> TickOutcome:
         """Run one tick. Call `finish_tick` next."""
@@ -123,6 +124,12 @@ class TickControl:
     def checksums(self) -> dict[str, str]:
         """A checksum for each part of the present state, by a name such as "Transform"."""
         return self._runner.checksums()
+
+    def combined(self, checksums: dict[str, str]) -> str:
+        """What `App.checksum` gives for a state with these checksums."""
+        from engine.persistence.replay.checksum import combined
+
+        return combined(checksums)
 
     def record_tick(self, outcome: TickOutcome | None, checksums: Mapping[str, str] | None = None) -> None:
         """Add a tick to any recording, with the checksums of its end. None is a tick that has just raised."""

@@ -107,7 +107,7 @@ class Runtime:
         """As `App.step`."""
         if self.driver:
             raise EngineError(
-                "app.step can't run ticks while online, since every player's machine must keep the same time; "
+                "app.step can't run ticks while online, since all machines must keep the same time; "
                 "call app.advance(seconds) instead, or app.net.leave() first"
             )
         self.timeline.edited(recorded=False)

@@ -8,7 +8,7 @@ class NetStats:
     """`app.net.stats`: how the present match is going, or how the last one went. Frames may read it."""
 
     ping: float = 0.0
-    """Seconds to the host and back. On the host, it is that of the farthest guest."""
+    """Seconds to the host and back, with the waits for frames. The host has that of its farthest guest."""
     delay: int = 0
     """The ticks by which input is held back. It is 0 unless ticks are too slow to run again in a frame."""
     corrections: int = 0
