@@ -20,7 +20,7 @@ _LONGEST_PING = 2.0
 _MILLISECONDS = 1000
 
 
-class Allowance:
+class SpendingRate:
     """A token bucket: so much a second may be spent, and up to `burst` may be saved up."""
 
     def __init__(self, rate: float, burst: float) -> None:
@@ -47,8 +47,8 @@ class PeerConnection:
         self.has_news = False
         """Whether there is input to send that the other side can't have guessed."""
         self._sent_at = -math.inf
-        self._outgoing = Allowance(BYTES_A_SECOND, _BURST_BYTES)
-        self._incoming = Allowance(MAX_DATAGRAMS_A_SECOND, MAX_DATAGRAMS_A_SECOND)
+        self._outgoing = SpendingRate(BYTES_A_SECOND, _BURST_BYTES)
+        self._incoming = SpendingRate(MAX_DATAGRAMS_A_SECOND, MAX_DATAGRAMS_A_SECOND)
         self._their_stamp: int | None = None
         self._pings: deque[float] = deque(maxlen=_PINGS_KEPT)
         self._new_ping: float | None = None

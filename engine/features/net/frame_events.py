@@ -1,8 +1,10 @@
 """Showing the frame systems each event once, however often its tick is run."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from enum import Enum
+from typing import TypeAlias
 
+_EventKind: TypeAlias = tuple[object, ...]
 LATEST_REPEAT = 12
 """An event that a correction puts off by more than so many turns counts as a new one."""
 
@@ -11,7 +13,7 @@ class FrameEvents:
     """Remembers the events of runs that were taken back, until a later run sends them again."""
 
     def __init__(self) -> None:
-        self._shown: dict[Hashable, list[int]] = {}
+        self._shown: dict[_EventKind, list[int]] = {}
         """For each kind of event, the turns in which it was shown."""
 
     def take_back(self, turn: int, events: Iterable[object]) -> None:
@@ -31,7 +33,7 @@ class FrameEvents:
             if not turns:
                 del self._shown[kind]
 
-    def _claim(self, kind: Hashable, turn: int) -> bool:
+    def _claim(self, kind: _EventKind, turn: int) -> bool:
         turns = self._shown.get(kind, [])
         shown = min((shown for shown in turns if abs(shown - turn) <= LATEST_REPEAT), default=None)
         if shown is not None:
@@ -39,7 +41,7 @@ class FrameEvents:
         return shown is not None
 
 
-def _kind_of(event: object) -> Hashable:
+def _kind_of(event: object) -> _EventKind:
     """Its class with its whole numbers and texts, which say who and what. Places and speeds may shift."""
     if isinstance(event, int | str | Enum):
         return type(event), event
