@@ -45,7 +45,7 @@ from engine.ecs.extensions import (
     timing,
 )
 from engine.ecs.guards import ForkGuard
-from engine.ecs.hierarchy.corrections import smoothing_correction
+from engine.ecs.hierarchy.interpolation import smoothing_correction
 from engine.ecs.hierarchy.placement import (
     drawn_affine_of,
     drawn_positions,

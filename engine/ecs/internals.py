@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from engine.ecs.devices.source import InputSource
 from engine.ecs.effect_gate import EffectGate
@@ -17,6 +17,9 @@ from engine.ecs.storage.store import EntityStore
 from engine.ecs.storage.table import Component, ComponentTable
 from engine.errors import EngineError
 from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    from engine.ecs.hierarchy.corrections import Glides
 
 Classes: TypeAlias = tuple[type, ...]
 AnyWorld: TypeAlias = Any
@@ -94,6 +97,8 @@ class Internals:
         """Whether the frame systems are running."""
         self.effects = EffectGate()
         self.input = InputSource(self.effects, self)
+        self.glides: Glides | None = None
+        """What hides the corrections of rollbacks. None until there has been one."""
         self.alpha = 1.0
         """How far the present frame lies between the last two ticks."""
         self._selections: dict[tuple[Classes, Classes], EntitySelection] = {}

@@ -6,5 +6,6 @@
 - `sweep`: visiting every row, parents first, and the leaves in blocks.
 - `propagation`: the sweep that stores the world matrices in each tick.
 - `interpolation`: the sweep that stores the drawn matrices in each frame.
+- `corrections`: the offsets that hide a rollback's corrections in those.
 - `plugin`: adding the systems to a schedule.
 """

@@ -1,5 +1,7 @@
 """The matrices that a frame shows: local poses blended between two ticks, then composed."""
 
+from contextlib import AbstractContextManager
+
 from engine.compiler.runtime import kernel
 from engine.ecs.base_world import BaseWorld
 from engine.ecs.hierarchy.ancestors import blended_affine, has_moved, local_affine
@@ -24,7 +26,24 @@ from engine.maths import affine
 def interpolate_poses(world: BaseWorld) -> bool:
     """Fill the `drawn` column, which nothing in a tick reads. Returns whether any of it changed."""
     core = world._internals
-    return sweep(core.store.column_table_of[Transform], _interpolate, core.alpha)
+    has_changed = sweep(core.store.column_table_of[Transform], _interpolate, core.alpha)
+    if core.glides and core.glides.are_under_way(world):
+        core.glides.draw(world)
+        return True
+    return has_changed
+
+
+def smoothing_correction(world: BaseWorld) -> AbstractContextManager[None]:
+    """The block is a whole rollback: the restore, and the ticks that lead back to the same `world.tick`.
+
+    Whatever it moves glides to its new place, in the picture alone. A teleport or a very large error snaps.
+    """
+    core = world._internals
+    if core.glides is None:
+        from engine.ecs.hierarchy.corrections import Glides
+
+        core.glides = Glides()
+    return core.glides.correcting(world)
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Where one entity is, for features that place things relative to it."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from engine.ecs.base_world import BaseWorld, column_table, internals
@@ -14,6 +16,9 @@ from engine.ecs.hierarchy.ancestors import (
 from engine.ecs.hierarchy.transform import Transform
 from engine.maths.affine import Affine
 from engine.maths.vec import Array
+
+if TYPE_CHECKING:
+    from engine.ecs.hierarchy.corrections import Glides
 
 
 def _row(world: BaseWorld, entity: int | None) -> int:
@@ -34,6 +39,8 @@ def drawn_affine_of(world: BaseWorld, entity: int, alpha: float | None = None) -
     if alpha is None:
         alpha = internals(world).alpha
     row = _row(world, entity)
+    if world._internals.glides and (glides := _shown_glides(world)):
+        return glides.affine_of(world, row, alpha)
     return drawn_affine(poses_of(transforms), transforms["previous"], transforms["interpolates"], row, alpha)
 
 
@@ -43,10 +50,22 @@ def drawn_positions(world: BaseWorld, rows: Array, alpha: float | None = None) -
     if alpha is None:
         alpha = internals(world).alpha
     positions = np.empty((len(rows), 3))
+    if world._internals.glides and (glides := _shown_glides(world)):
+        glides.origins_of(world, rows, alpha, positions)
+        return positions
     drawn_origins(
         poses_of(transforms), transforms["previous"], transforms["interpolates"], rows, alpha, positions
     )
     return positions
+
+
+def _shown_glides(world: BaseWorld) -> "Glides | None":
+    """The glides that hide corrections, if there are any. A tick never sees them, nor does its settling."""
+    core = internals(world)
+    is_simulating = core.in_tick or (core.running is not None and core.running.phase != "frame")
+    if core.glides and not is_simulating and core.glides.are_under_way(world):
+        return core.glides
+    return None
 
 
 def pin_drawn_poses(world: BaseWorld, rows: Array, poses: Array) -> None:
