@@ -25,6 +25,7 @@ from engine.ecs.component import sibling_of
 from engine.ecs.devices.bindings import Binding
 from engine.ecs.devices.interceptor import Interceptor
 from engine.ecs.devices.seat import ActionState, SeatInput
+from engine.ecs.effect_gate import SpeculationHooks
 from engine.ecs.effects import Effects, confirm_ticks, effects, speculating, tick_needing_final_run
 from engine.ecs.extensions import (
     Timing,
@@ -183,6 +184,7 @@ __all__ = [
     "Solids",
     "SoundOutput",
     "Spatial",
+    "SpeculationHooks",
     "StillShapes",
     "TextureArray",
     "TickControl",

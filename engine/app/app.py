@@ -426,8 +426,7 @@ class App:
 
     def quit(self) -> None:
         """Make `run` return after this frame."""
-        if not self._internals.effects.is_repeating:
-            self.runtime.running = False
+        self._internals.effects.lasting(lambda: setattr(self.runtime, "running", False))
 
     def close(self) -> None:
         """Leave any match, finish any recording, and write the player's settings. `with App()` calls it."""

@@ -84,11 +84,13 @@ class TickControl:
         self._runtime.driver = driver
         self._timeline.driver = driver
         self._timeline.rewinder.forget()
+        self._internals.effects.begin_speculation()
 
     def release(self) -> None:
         """Give the ticks back to the App's clock. Any recording goes on from the present state."""
         self._runtime.driver = None
         self._timeline.driver = None
+        self._internals.effects.end_speculation()
         self._timeline.edited()
 
     def run_tick(self) -> TickOutcome:
@@ -122,11 +124,11 @@ class TickControl:
         self._timeline.roll_back(snapshot)
 
     def checksums(self) -> dict[str, str]:
-        """A checksum for each part of the present state, by a name such as "Transform"."""
-        return self._runner.checksums()
+        """A checksum for each part of the present state, by a name such as "Transform". None is cosmetic."""
+        return self._runner.checksums(cosmetic=False)
 
     def combined(self, checksums: dict[str, str]) -> str:
-        """What `App.checksum` gives for a state with these checksums."""
+        """One checksum that stands for all of these."""
         from engine.persistence.replay.checksum import combined
 
         return combined(checksums)

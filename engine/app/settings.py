@@ -34,6 +34,9 @@ class Settings:
         self._effects = internals(runtime.app.world).effects
         self._store = SettingsStore(identity)
         self._set_by_replay: dict[str, object] = {}
+        self._unconfirmed: dict[str, object] = {}
+        """What the ticks of online play have set, while they may yet be taken back."""
+        self._effects.protect(lambda: self, "_unconfirmed")
 
     @property
     def path(self) -> Path:
@@ -74,18 +77,23 @@ class Settings:
         _require_storable(name, plain)
         if self._effects.is_repeating and not self._effects.is_rewinding:
             self._set_by_replay[str(name)] = plain
-        # Their reprs are compared, since 1, 1.0 and True are equal but are written differently.
-        if repr(self._store.read()["game"].get(name)) != repr(plain):
-            self._effects.lasting(lambda: self._write(str(name), plain))
+        if self._effects.is_speculating:
+            self._unconfirmed[str(name)] = plain
+        self._effects.lasting(lambda: self._write(str(name), plain))
 
     def _game_values(self) -> dict[str, object]:
         """The ticks of a replay write no file, but they do see the values that they have set."""
         values: dict[str, object] = self._store.read()["game"]
+        if self._effects.is_speculating:
+            return values | self._unconfirmed
         return values | self._set_by_replay if self._effects.is_repeating else values
 
     def _write(self, name: str, value: object) -> None:
-        self._store.change({("game", name): value})
-        self._store.save()
+        self._unconfirmed = {}
+        # Their reprs are compared, since 1, 1.0 and True are equal but are written differently.
+        if repr(self._store.read()["game"].get(name)) != repr(value):
+            self._store.change({("game", name): value})
+            self._store.save()
 
 
 def _require_storable(name: str, value: object) -> None:

@@ -26,6 +26,22 @@ class ProtectedAttribute(NamedTuple):
         setattr(self.find_owner(), self.name, value)
 
 
+class SpeculationHooks:
+    """Subclass it to keep cosmetic state right through rollbacks, and give it to `Effects.add_hooks`."""
+
+    def on_begin(self) -> None:
+        """From now on, ticks may be taken back."""
+
+    def before_tick(self, tick: int, *, again: bool) -> None:
+        """Such a tick is about to run. If it runs `again`, the world has been put back as it was then."""
+
+    def after_tick(self, tick: int) -> None:
+        """It has run."""
+
+    def on_end(self) -> None:
+        """No more ticks will be taken back."""
+
+
 class EffectGate:
     """Implements `Effects`. Replays and rewinds run their ticks inside `replaying` and `rewinding`."""
 
@@ -35,6 +51,7 @@ class EffectGate:
         self.is_rewinding = False
         self._unwritten: dict[Path, str] = {}
         self._protected: list[ProtectedAttribute] = []
+        self._hooks: list[SpeculationHooks] = []
         self.speculation: Speculation | None = None
         """The effects of an online match's unconfirmed ticks."""
         self.is_speculating = False
@@ -66,18 +83,27 @@ class EffectGate:
         return not self.is_repeating
 
     def protect(self, owner: Callable[[], object], *attributes: str) -> None:
-        self._protected += [ProtectedAttribute(owner, name) for name in attributes]
+        for name in attributes:
+            self._protected.append(ProtectedAttribute(owner, name))
+            if self.is_speculating and self.speculation:  # this very tick has woken its plugin
+                self.speculation.hold(self._protected[-1])
+
+    def add_hooks(self, hooks: SpeculationHooks) -> None:
+        self._hooks.append(hooks)
+        if self.speculation:
+            hooks.on_begin()
 
     def write_text(self, path: PathLike, text: str) -> None:
         """Write a file. A repeated tick writes into memory, where later repeated ticks can read it back."""
-        if self.is_repeating:
-            self._unwritten[Path(os.path.abspath(path))] = text
-        else:
+        if self.may_last():
             write_text(path, text)
+            self._unwritten.pop(Path(os.path.abspath(path)), None)
+        else:
+            self._unwritten[Path(os.path.abspath(path))] = text
 
     def unwritten(self) -> dict[Path, str]:
         """The texts that stand in for files in the running tick."""
-        return self._unwritten if self.is_repeating else {}
+        return self._unwritten if self.is_repeating or self.is_speculating else {}
 
     @contextmanager
     def replaying(self) -> Iterator[None]:
@@ -89,21 +115,48 @@ class EffectGate:
         finally:
             self.is_repeating = was_repeating
 
-    @contextmanager
-    def speculating(self, tick: int, *, again: bool, is_final: bool) -> Iterator[None]:
-        """See `effects.speculating`."""
+    def begin_speculation(self) -> "Speculation":
+        """Get ready for ticks that may be taken back, unless that is done."""
         if self.speculation is None:
             from engine.ecs.speculation import Speculation
 
             self.speculation = Speculation(self._protected)
+            for hooks in self._hooks:
+                hooks.on_begin()
+        return self.speculation
+
+    def end_speculation(self) -> None:
+        """The lasting effects of ticks that were never confirmed are dropped."""
+        if self.speculation:
+            self.speculation = None
+            self._unwritten = {}
+            for hooks in self._hooks:
+                hooks.on_end()
+
+    @contextmanager
+    def speculating(self, tick: int, *, again: bool, is_final: bool) -> Iterator[None]:
+        """See `effects.speculating`."""
+        speculation = self.begin_speculation()
+        for hooks in self._hooks:
+            hooks.before_tick(tick, again=again)
+        speculation.begin_tick(tick, again=again, is_final=is_final)
         self.is_speculating = True
         self.is_rolling_back = again
         try:
-            with self.speculation.running(tick, again=again, is_final=is_final):
-                yield
+            yield
         finally:
             self.is_speculating = False
             self.is_rolling_back = False
+            speculation.end_tick()
+            for hooks in self._hooks:
+                hooks.after_tick(tick)
+
+    def confirm(self, up_to: int) -> None:
+        """See `effects.confirm_ticks`."""
+        if speculation := self.speculation:
+            speculation.confirm(up_to)
+            if self._unwritten and speculation.first_needing_final_run() is None:
+                self._unwritten = {}
 
     @contextmanager
     def rewinding(self) -> Iterator[None]:

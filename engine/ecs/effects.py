@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from engine.ecs.base_world import BaseWorld, internals
+from engine.ecs.effect_gate import SpeculationHooks
 
 
 class Effects(Protocol):
@@ -33,8 +34,12 @@ class Effects(Protocol):
     def protect(self, owner: Callable[[], object], *attributes: str) -> None:
         """Have a rewind leave these attributes of `owner()` as it found them.
 
-        It is for what ticks may set but no snapshot holds, such as the volumes.
+        It is for what ticks may set but no snapshot holds, such as the volumes. Online, what a tick sets
+        is seen by later ticks at once, and by all else when the tick is confirmed.
         """
+
+    def add_hooks(self, hooks: SpeculationHooks) -> None:
+        """Have these hear of the ticks of online play. Offline they are never called."""
 
 
 def effects(world: BaseWorld) -> Effects:
@@ -64,6 +69,4 @@ def tick_needing_final_run(world: BaseWorld, up_to: int) -> int | None:
 
 def confirm_ticks(world: BaseWorld, up_to: int) -> None:
     """The last runs of the ticks up to and including this one were true. Their lasting effects happen now."""
-    speculation = internals(world).effects.speculation
-    if speculation:
-        speculation.confirm(up_to)
+    internals(world).effects.confirm(up_to)

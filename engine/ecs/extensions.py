@@ -24,6 +24,8 @@ def declare(
     in_checksum: bool = True,
     per_level: bool = False,
     scene_settings: bool = False,
+    cosmetic: bool = False,
+    cosmetic_pose: bool = False,
 ) -> None:
     """Let scenes and saves name these classes, and say how they are stored.
 
@@ -32,9 +34,13 @@ def declare(
     out the entities that have them too, and their descendants. Without `in_checksum`, a replay doesn't
     compare them. A resource that is `per_level` is dropped when a scene replaces the world.
     The fields of one with `scene_settings` stand at the top of a scene file.
+    What is `cosmetic` is only seen or heard, so the machines of an online match don't compare it.
+    With `cosmetic_pose`, nor do they compare the Transform of an entity that has the component.
     """
     parts = internals(world)
-    traits = Traits(in_scenes, in_checksum, per_level, scene_settings, entities_in_scenes)
+    traits = Traits(
+        in_scenes, in_checksum, per_level, scene_settings, entities_in_scenes, cosmetic, cosmetic_pose
+    )
     for cls in classes:
         require(isinstance(cls, type), f"expected a class, not {cls!r}")
         cls = parts.entities.register(cls) if component else parts.registry.add(cls, component=False)

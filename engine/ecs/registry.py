@@ -27,6 +27,8 @@ class Traits:
     per_level: bool = False
     scene_settings: bool = False
     entities_in_scenes: bool = True
+    cosmetic: bool = False
+    cosmetic_pose: bool = False
 
 
 class Registry:

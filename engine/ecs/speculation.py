@@ -1,10 +1,11 @@
 """The effects of ticks that a rollback may take back and run again. Only online play loads this."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from typing import NamedTuple, TextIO
 
 from engine.ecs.effect_gate import ProtectedAttribute
 
@@ -40,6 +41,47 @@ class _TickEffects:
     """The new values of the protected attributes that it changed."""
 
 
+class _HeldAttribute(NamedTuple):
+    """A protected attribute while a tick runs."""
+
+    attribute: ProtectedAttribute
+    confirmed: object
+    """Its value outside ticks."""
+    expected: object
+    """Its value when the tick began."""
+
+
+class _LinesOnce:
+    """Stands in for standard output in a tick, so that each line is printed once over all of its runs."""
+
+    def __init__(self, stream: TextIO, is_new: Callable[[Hashable, None], bool]) -> None:
+        self.stream = stream
+        self._is_new = is_new
+        self._unfinished = ""
+
+    def write(self, text: str) -> int:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
+            self._pass_on(line + "\n")
+        return len(text)
+
+    def flush(self) -> None:
+        self.finish_line()
+        self.stream.flush()
+
+    def finish_line(self) -> None:
+        if self._unfinished:
+            self._pass_on(self._unfinished)
+            self._unfinished = ""
+
+    def _pass_on(self, text: str) -> None:
+        if self._is_new((_LinesOnce, text), None):
+            self.stream.write(text)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.stream, name)
+
+
 class Speculation:
     """Has each passing effect happen once over all runs of a tick, and keeps lasting ones waiting."""
 
@@ -50,6 +92,8 @@ class Speculation:
         self._running: _TickEffects | None = None
         self._unclaimed: dict[Hashable, list[_PassingEffect]] = {}
         """Effects of runs that were taken back, which no later run has asked for yet."""
+        self._held: list[_HeldAttribute] = []
+        self._output: _LinesOnce | None = None
         self._confirmed = -1
         self._last_final = -1
 
@@ -57,49 +101,58 @@ class Speculation:
     def unconfirmed_ticks(self) -> int:
         return len(self._runs)
 
-    @contextmanager
-    def running(self, tick: int, *, again: bool, is_final: bool) -> Iterator[None]:
-        if not again and tick <= self._confirmed:  # the state has jumped back, so these are new ticks
-            self._confirmed = self._last_final = tick - 1
+    def begin_tick(self, tick: int, *, again: bool, is_final: bool) -> None:
+        if not again and tick <= max(self._confirmed, self._last_final):  # the state has jumped back
+            self._confirmed = min(self._confirmed, tick - 1)
+            self._last_final = min(self._last_final, tick - 1)
         self._take_back(tick)
         run = _TickEffects(tick, is_final and tick > max(self._last_final, self._confirmed))
         if run.is_final:
             self._last_final = tick
-        originals = [attribute.read() for attribute in self._protected]
-        expected = self._show_unconfirmed_attributes(originals)
+        unconfirmed: dict[ProtectedAttribute, object] = {}
+        for earlier in self._runs:
+            unconfirmed |= earlier.attributes
+        for attribute in self._protected:
+            self.hold(attribute, unconfirmed)
         self._runs.append(run)
         self._running = run
-        try:
-            yield
-        finally:
-            self._running = None
-            for attribute, original, before in zip(self._protected, originals, expected, strict=False):
-                value = attribute.read()
-                if value is not before and value != before:
-                    run.attributes[attribute] = value
-                if value is not original:
-                    attribute.write(original)
+        if sys.stdout:  # a windowed build has none
+            self._output = _LinesOnce(sys.stdout, self.is_new)
+            sys.stdout = self._output
+
+    def hold(
+        self, attribute: ProtectedAttribute, unconfirmed: dict[ProtectedAttribute, object] | None = None
+    ) -> None:
+        """Keep what the tick does to an attribute from the outside. It does see what earlier ticks did."""
+        confirmed = attribute.read()
+        expected = unconfirmed.get(attribute, confirmed) if unconfirmed else confirmed
+        self._held.append(_HeldAttribute(attribute, confirmed, expected))
+        if isinstance(expected, dict):  # the tick gets a copy, so that it can't edit the original
+            attribute.write(copy(expected))
+        elif expected is not confirmed:
+            attribute.write(expected)
+
+    def end_tick(self) -> None:
+        run = self._running
+        assert run
+        if self._output:
+            self._output.finish_line()
+            sys.stdout = self._output.stream
+            self._output = None
+        self._running = None
+        for attribute, confirmed, expected in self._held:
+            value = attribute.read()
+            if value is not expected and value != expected and run.tick > self._confirmed:
+                run.attributes[attribute] = value
+            if value is not confirmed:
+                attribute.write(confirmed)
+        self._held = []
 
     def _take_back(self, tick: int) -> None:
         """Forget the runs of this tick and of those after it."""
         while self._runs and self._runs[-1].tick >= tick:
             for key, effect in self._runs.pop().passing:
                 self._unclaimed.setdefault(key, []).append(effect)
-
-    def _show_unconfirmed_attributes(self, originals: list[object]) -> list[object]:
-        """A tick reads what the ticks before it have set, though nothing else does yet. Returns that."""
-        unconfirmed: dict[ProtectedAttribute, object] = {}
-        for run in self._runs:
-            unconfirmed |= run.attributes
-        values = []
-        for attribute, original in zip(self._protected, originals, strict=True):
-            value = unconfirmed.get(attribute, original)
-            values.append(value)
-            if isinstance(value, dict):  # the tick gets a copy, so that it can't edit the original
-                attribute.write(copy(value))
-            elif value is not original:
-                attribute.write(value)
-        return values
 
     def lasting(self, action: Callable[[], object]) -> None:
         assert self._running
@@ -115,7 +168,8 @@ class Speculation:
     def is_new(self, key: Hashable, place: Sequence[float] | None) -> bool:
         """Note a passing effect of the running tick. Returns False if an earlier run has had it happen."""
         run = self._running
-        assert run
+        if run is None:  # something has kept the tick's standard output
+            return True
         if run.tick <= self._confirmed:
             return False
         unclaimed = self._unclaimed.get(key, [])
@@ -134,7 +188,7 @@ class Speculation:
         run.passing.append((key, effect))
         return False
 
-    def first_needing_final_run(self, up_to: int) -> int | None:
+    def first_needing_final_run(self, up_to: float = math.inf) -> int | None:
         return next((run.tick for run in self._runs if run.needs_final_run and run.tick <= up_to), None)
 
     def confirm(self, up_to: int) -> None:

@@ -49,6 +49,8 @@ class SaveDocument(TypedDict, total=False):
     version: int
     """The game's own version."""
     rate: int
+    own_chance: bool
+    """Its particles don't draw from `world.random`. See `migrations/shared_chance.py`."""
 
     # The fields of a WorldState. Classes go by their stored names.
     tick: int

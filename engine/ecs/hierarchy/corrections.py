@@ -268,7 +268,9 @@ def _offset_of(shown: _Shown, offsets: _Offsets, row: int) -> tuple[V3, Q4]:
 
 
 def _is_as_marked(shown: _Shown, row: int, marks: Array, i: int) -> bool:
-    is_same: bool = shown.jumps[row] == marks[i].jumps and shown.ids[shown.poses.parent[row]] == marks[i].parent
+    is_same: bool = (
+        shown.jumps[row] == marks[i].jumps and shown.ids[shown.poses.parent[row]] == marks[i].parent
+    )
     return is_same
 
 

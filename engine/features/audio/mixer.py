@@ -12,6 +12,7 @@ from engine.plugin import SoundOutput
 from .hearing import find_audible, hear
 from .playback import Playlist, SoundPlayback
 from .sound import Audio
+from .starts import SoundStarts
 from .voices import SILENT, SLOTS, VoiceTable, mix
 
 VOICES = 64
@@ -42,10 +43,11 @@ def preload() -> None:
 class Mixer:
     """Plays one world's sounds on one output."""
 
-    def __init__(self, world: World, output: SoundOutput) -> None:
+    def __init__(self, world: World, output: SoundOutput, starts: SoundStarts | None = None) -> None:
+        """The plugin's `starts` hear of rollbacks."""
         self._world = world
         self._output = output
-        self._playlist = Playlist(world)
+        self._playlist = Playlist(world, starts or SoundStarts(world))
         self._table = VoiceTable()
         self._slots: dict[int, _SlotUse] = {}
         self._goals: dict[SoundPlayback, _Goal] = {}

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from operator import attrgetter, is_
+from weakref import WeakKeyDictionary
 
 from engine import File, World
 from engine.kernels import V3, Array
@@ -10,11 +10,11 @@ from engine.plugin import SAMPLE_RATE, service
 
 from .files import MusicStream, samples_of
 from .sound import Audio, OneShotQueue, Sound
+from .starts import SoundStart, SoundStarts
 
 LOWEST_PITCH = 1 / 64
 HIGHEST_PITCH = 64
 IN_BOTH_EARS = (math.nan, math.nan, math.nan)
-_PLAYING_AND_FILE = attrgetter("playing", "file")
 
 
 @dataclass(slots=True)
@@ -80,18 +80,18 @@ class SoundPlayback:
 class Playlist:
     """Starts and stops playbacks as the world's Sounds, its music and `play_sound` ask."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, starts: SoundStarts) -> None:
         self._world = world
         self.playbacks: list[SoundPlayback] = []
-        self._by_entity: dict[int, SoundPlayback] = {}
-        """The last that each entity started, whether or not it has ended."""
+        self._starts = starts
+        self._by_start: WeakKeyDictionary[SoundStart, SoundPlayback] = WeakKeyDictionary()
+        """The playback of each start, whether or not it has ended."""
         self._music: SoundPlayback | None = None
         self._real_time = _Stopwatch()
         self._unpaused_time = _Stopwatch()
-        # What the world's Sounds were when they were last looked at.
-        self._seen_items: list[tuple[int, tuple[Sound]]] = []
-        self._seen_sounds: list[Sound] = []
-        self._seen_states: list[tuple[bool, File]] = []
+        # What `starts` held when it was last looked at.
+        self._followed: dict[int, SoundStart] = {}
+        self._awaited: list[SoundStart] = []
 
     def pass_time(self, seconds: float, *, paused: bool) -> None:
         self._real_time.seconds += seconds
@@ -133,34 +133,38 @@ class Playlist:
         return playback
 
     def _follow_entities(self) -> None:
-        items = self._world.query(Sound)
-        if not self._has_any_changed(items):
+        starts = self._starts
+        starts.update()
+        if starts.by_entity is self._followed and starts.unclaimed == self._awaited:
             return
-        sounds = {entity: sound for entity, (sound,) in items}
-        for entity, playback in list(self._by_entity.items()):
-            sound = playback.sound
-            if sounds.get(entity) is not sound or not sound.playing or sound.file != playback.file:
-                playback.stop()
-                if entity not in sounds:
-                    playback.entity = 0
-                del self._by_entity[entity]
-        for entity, sound in sounds.items():
-            if sound.playing and entity not in self._by_entity:
-                self._by_entity[entity] = self._start(sound, pauses=sound.group != "interface")
-                self._by_entity[entity].entity = entity
+        playing = set(starts.by_entity.values())
+        for start in (*self._followed.values(), *self._awaited):
+            if start not in playing and (playback := self._by_start.get(start)):
+                self._let_go(playback, may_return=start in starts.unclaimed)
+        for entity, start in starts.by_entity.items():
+            self._play(entity, start)
+        self._followed = starts.by_entity
+        self._awaited = starts.unclaimed
 
-    def _has_any_changed(self, items: list[tuple[int, tuple[Sound]]]) -> bool:
-        """Whether a Sound may have come, gone, stopped, started or been given a file since the last call.
+    def _let_go(self, playback: SoundPlayback, *, may_return: bool) -> None:
+        """One that a rollback has taken back plays on for a moment, since a later tick may start it."""
+        if may_return or not self._world.has(playback.entity, Sound):
+            playback.entity = 0
+        if not may_return and playback.stopped == math.inf:
+            playback.stop()
 
-        In most frames none has, and `map` finds that out with no Python for each entity.
-        """
-        are_same_objects = len(items) == len(self._seen_items) and all(map(is_, items, self._seen_items))
-        if not are_same_objects:
-            self._seen_items = items
-            self._seen_sounds = [sound for _, (sound,) in items]
-        earlier_states = self._seen_states
-        self._seen_states = list(map(_PLAYING_AND_FILE, self._seen_sounds))
-        return not are_same_objects or self._seen_states != earlier_states
+    def _play(self, entity: int, start: SoundStart) -> None:
+        """Start a playback, or have the one that there is go on from where it would be by now."""
+        playback = self._by_start.get(start)
+        if playback is None:
+            playback = self._start(start.sound, pauses=start.sound.group != "interface")
+            self._by_start[start] = playback
+        elif playback.stopped < math.inf or not playback.entity:
+            playback.stopped = math.inf
+            if playback not in self.playbacks:
+                self.playbacks.append(playback)
+        playback.sound = start.sound
+        playback.entity = entity
 
     def _follow_music(self) -> None:
         audio = self._world.resource(Audio)

@@ -6,6 +6,7 @@ from engine import App, World
 from engine.plugin import AppHooks, add_hooks, declare, effects, service
 
 from .sound import Audio, Listener, OneShotQueue, Sound
+from .starts import SoundStarts
 
 if TYPE_CHECKING:
     from engine.plugin import SoundOutput
@@ -16,17 +17,20 @@ if TYPE_CHECKING:
 def install(app: App) -> None:
     """Declare the components of sound, and have the App play them."""
     world = app.world
-    declare(world, Sound, Listener)
+    declare(world, Sound, Listener, cosmetic=True)
     declare(world, Audio, component=False)
     effects(world).protect(lambda: world.resource(Audio), "music", "volumes", "fade")
-    add_hooks(app, AudioHooks(world))
+    starts = SoundStarts(world)
+    effects(world).add_hooks(starts)
+    add_hooks(app, AudioHooks(world, starts))
 
 
 class AudioHooks(AppHooks):
     """Gives each output a mixer once there is first something to hear, and no device opens before that."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, starts: SoundStarts) -> None:
         self._world = world
+        self._starts = starts
         self._mixers: dict[SoundOutput, Mixer] = {}
 
     def on_start(self, *, has_player: bool) -> None:
@@ -42,7 +46,7 @@ class AudioHooks(AppHooks):
                 return
             from .mixer import Mixer
 
-            self._mixers[output] = Mixer(self._world, output)
+            self._mixers[output] = Mixer(self._world, output, self._starts)
         self._mixers[output].update(seconds, paused=self._world.resource(App).clock.paused)
 
     def volumes(self) -> dict[str, float]:

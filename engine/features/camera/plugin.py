@@ -15,7 +15,8 @@ from .turntable import Turntable, turn_tables
 
 
 def install(app: App) -> None:
-    declare(app.world, Boom, Follow, FreeLook, Turntable, LookAt, Shake)
+    declare(app.world, Boom, Follow, FreeLook, Turntable, LookAt)
+    declare(app.world, Shake, cosmetic=True, cosmetic_pose=True)
     for rig in (Boom, Follow, FreeLook, Turntable):
         declare_role(app.world, rig, "placer")
     declare_role(app.world, LookAt, "aimer")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from engine.compiler.runtime.arrays import Flags, FloatRows, Floats, Ints, Longs
 from engine.compiler.runtime.signatures import ArrayType
 from engine.ecs.base_world import internals
 from engine.ecs.component import ColumnComponent
+from engine.ecs.effect_gate import EffectGate, SpeculationHooks
 from engine.ecs.hierarchy.ancestors import Poses, world_affine
 from engine.ecs.hierarchy.poses import poses_by_row
 from engine.ecs.hierarchy.transform import Spatial
@@ -25,6 +26,7 @@ from engine.maths.vec import V3, Array
 
 MAX_PARTICLES = 200_000
 _STYLES_BEFORE_PRUNING = 16
+_SEED = 0x5EED
 
 # The first column of each quantity in a particle's row. Saves hold these rows, so the layout is fixed.
 POSITION = 0
@@ -55,6 +57,7 @@ _BURST = np.dtype(
         ("row", np.int32),
         ("slot", np.int32),
         ("count", np.int32),
+        ("from_burst", np.int32),  # how many of them `Emitter.burst` asked for, and not `rate`
         ("look", np.int32),  # its indices in the pools of `texture` and `alpha`, as one number
         ("style", np.int32),
     ],
@@ -142,6 +145,41 @@ class Particles:
             self._styles = [style for style, is_used in zip(self._styles, used, strict=True) if is_used]
 
 
+@dataclass(eq=False)
+class ParticleChance:
+    """The resource from which particles draw their chance, so that they leave `world.random` alone."""
+
+    generator: "np.random.Generator" = field(default_factory=lambda: np.random.default_rng(_SEED))
+
+
+class _OnlineParticles(Particles):
+    """The pool during online play. Each machine has its own, which no snapshot holds and no rollback ages."""
+
+    __transient__: ClassVar[bool] = True
+
+    def __init__(self, pool: Particles) -> None:
+        super().__init__(pool._rows, pool._styles, pool._dt)
+        self._chance = ParticleChance()
+
+
+class ParticleRollback(SpeculationHooks):
+    """Takes the particles out of the state for as long as ticks may be taken back."""
+
+    def __init__(self, world: World) -> None:
+        self._internals = internals(world)
+
+    def on_begin(self) -> None:
+        resources = self._internals.resources
+        resources.pop(ParticleChance, None)
+        if Particles in resources:
+            resources[Particles] = _OnlineParticles(resources[Particles])
+
+    def on_end(self) -> None:
+        resources = self._internals.resources
+        if (pool := resources.get(Particles)) is not None:
+            resources[Particles] = Particles(pool._rows, pool._styles, pool._dt)
+
+
 class ParticleData(NamedTuple):
     """What the renderer needs to draw the particles."""
 
@@ -159,8 +197,11 @@ def particles_of(world: World) -> ParticleData | None:
 
 def simulate_particles(world: World, dt: float) -> None:
     """Age and move the particles, then let the emitters add theirs."""
-    pool = internals(world).resources.get(Particles)
-    if pool:
+    core = internals(world)
+    pool = core.resources.get(Particles)
+    if core.effects.is_speculating and not isinstance(pool, _OnlineParticles):
+        pool = core.resources[Particles] = _OnlineParticles(pool or Particles())
+    if pool and not core.effects.is_rolling_back:
         alive = _advance(pool._rows, dt)
         pool._rows = pool._rows[:alive]
     if pool is not None and len(pool._styles) > _STYLES_BEFORE_PRUNING:
@@ -200,17 +241,38 @@ def _emit(world: World, pool: Particles, dt: float) -> None:
     burst_count, born_count, has_spent = _take_bursts(
         rows, slots, emitters, dt, MAX_PARTICLES - old_count, bursts
     )
+    bursts = bursts[:burst_count]
+    gate = internals(world).effects
+    if born_count and gate.is_speculating:
+        bursts = _not_yet_shown(bursts, table, poses_by_row(world), gate)
+        born_count = int(bursts["count"].sum())
     if born_count:
-        bursts = bursts[:burst_count]
         _choose_styles(bursts, pool, table)
         particles = np.empty((old_count + born_count, WIDTH))
         particles[:old_count] = pool._rows
-        randoms = world.random.random((born_count, _RANDOM_WIDTH))
+        chance = pool._chance if isinstance(pool, _OnlineParticles) else world.resource(ParticleChance)
+        randoms = chance.generator.random((born_count, _RANDOM_WIDTH))
         _launch(bursts, emitters, randoms, poses_by_row(world), particles[old_count:])
         pool._rows = particles
         pool._dt = dt
     if has_spent:
         world.despawn_many(entities[emitters.once[slots]])
+
+
+def _not_yet_shown(bursts: Array, emitters: Table, poses: Poses, gate: EffectGate) -> Array:
+    """The bursts of a tick that may have run before, less the particles that an earlier run sent out."""
+    assert gate.speculation
+    counts = bursts["count"]
+    from_burst = bursts["from_burst"]
+    if gate.is_rolling_back:
+        counts[:] = from_burst
+    for index in from_burst.nonzero()[0].tolist():
+        slot = bursts["slot"].item(index)
+        _, _, _, place = world_affine(poses, bursts["row"].item(index))
+        kind = Emitter, emitters["color"][slot].tobytes(), emitters["end_color"][slot].tobytes()
+        if not gate.speculation.is_new(kind, place):
+            counts[index] -= from_burst[index]
+    return bursts[counts > 0]
 
 
 def _choose_styles(bursts: Array, pool: Particles, emitters: Table) -> None:
@@ -245,6 +307,7 @@ def _take_bursts(
             burst.row = rows[i]
             burst.slot = slot
             burst.count = count
+            burst.from_burst = max(count - from_rate, 0)
             burst.look = emitters.texture[slot] * _ALPHA_COUNT + emitters.alpha[slot]
             burst_count += 1
             born_count += count

@@ -6,6 +6,7 @@
 | `saved_fields.py` | retired fields, in saves and in the states that recordings hold |
 | `scene_fields.py` | retired fields, in scenes and prefabs |
 | `save_format_1.py`, `save_format_2.py` | the layouts of earlier saves |
+| `shared_chance.py` | saves and recordings from when particles drew from `world.random` |
 | `shared_folders.py` | the folders that untitled games once shared |
 
 To add a migration:

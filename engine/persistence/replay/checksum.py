@@ -5,7 +5,7 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass, replace
 from itertools import chain
 from operator import is_
 from pathlib import PurePath
@@ -16,6 +16,7 @@ import numpy as np
 
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
+from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.reflect.copying import ATOMS, PLAIN_OBJECT, strategy_for
 from engine.ecs.reflect.fields import needs_arguments, per_class
 from engine.ecs.reflect.shapes import is_immutable
@@ -72,6 +73,25 @@ def checksums(world: World, state: WorldState) -> Checksums:
         digest = parts[0] if len(parts) == 1 else _crc(sorted(parts))
         sums[name] = f"{digest:08x}"
     return sums
+
+
+def without_cosmetics(world: World, state: WorldState) -> WorldState:
+    """The state less what is only seen or heard, which may follow a machine's window, quality or language."""
+    traits = internals(world).registry.traits
+    tables = {cls: table for cls, table in state.tables.items() if not traits(cls).cosmetic}
+    posed = [table.entities for cls, table in state.tables.items() if traits(cls).cosmetic_pose]
+    posed += [np.array(list(each)) for cls, each in state.components.items() if traits(cls).cosmetic_pose]
+    if posed and Transform in tables:
+        poses = tables[Transform]
+        kept = np.isin(poses.entities, np.concatenate(posed), invert=True).nonzero()[0]
+        columns = {name: column.take(kept, 0) for name, column in poses.columns.items()}
+        tables[Transform] = StoredTable(poses.entities[kept], columns, poses.pools)
+    return replace(
+        state,
+        tables=tables,
+        components={cls: each for cls, each in state.components.items() if not traits(cls).cosmetic},
+        resources={cls: each for cls, each in state.resources.items() if not traits(cls).cosmetic},
+    )
 
 
 def combined(sums: Checksums) -> str:

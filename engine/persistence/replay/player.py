@@ -8,6 +8,7 @@ from engine.compiler.runtime.build_id import build_id
 from engine.ecs.base_world import internals
 from engine.ecs.devices.frame import InputFrame
 from engine.errors import EngineError, EngineWarning, require
+from engine.persistence.migrations import shared_chance
 from engine.persistence.replay.checksum import Checksums
 from engine.persistence.replay.recording import (
     RecordedBindings,
@@ -31,6 +32,7 @@ class RecordingPlayer:
             f"{recording.path} was recorded with App(seed={recording.seed}, rate={recording.rate}); "
             "replay it with the same",
         )
+        internals(runner.world).resources |= shared_chance.missing_resources(runner.world, recording.header)
         self._runner = runner
         self._path = recording.path
         self._lines = recording.lines
@@ -82,6 +84,8 @@ class RecordingPlayer:
     def _check(self, recorded: Checksums) -> None:
         present = self._runner.checksums()
         self._check_count += 1
+        if present != recorded and self._runner.checksums(cosmetic=False) == recorded:
+            return  # it is of an online match
         different = sorted(name for name in {*present, *recorded} if present.get(name) != recorded.get(name))
         if different:
             raise EngineError(

@@ -125,6 +125,7 @@ class RecordingWriter:
                 "engine": build_id(),
                 "seed": seed,
                 "rate": rate,
+                "own_chance": True,
                 "options": other_options,
                 "files": files,
             }
@@ -171,6 +172,7 @@ class Recording:
     def _read_header(self, text: bytes) -> None:
         header = json.loads(text)
         check_format(header["format"], FORMAT, "this recording")
+        self.header: dict[str, object] = header
         self.engine: str | None = header.get("engine")
         """The id of the build of Ecliptic that recorded it. Formats 1 and 2 don't say."""
         self.seed = int(header["seed"])

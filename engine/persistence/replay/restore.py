@@ -197,7 +197,9 @@ def _restore_objects(world: World, state: WorldState, copier: Copier) -> None:
         if by_entity:
             table.attach_many(entities, rows, components, spawning=False)
     transient = {cls: resource for cls, resource in inner.resources.items() if not is_state(resource)}
-    inner.resources = transient | {cls: copier.copy(resource) for cls, resource in state.resources.items()}
+    inner.resources = transient | {
+        cls: copier.copy(resource) for cls, resource in state.resources.items() if cls not in transient
+    }
 
 
 def _update_in_place(pairs: list[tuple[object, object]], copier: Copier) -> None:

@@ -101,14 +101,15 @@ class TickRunner:
         with replacing(path) as file:
             self.saves.write(file, state, Path(path), left_out, attachments)
 
-    def checksums(self) -> "Checksums":
+    def checksums(self, *, cosmetic: bool = True) -> "Checksums":
+        """Without `cosmetic`, they are the ones that the machines of an online match compare."""
         from engine.persistence.replay.capture import live_state
-        from engine.persistence.replay.checksum import checksums
+        from engine.persistence.replay.checksum import checksums, without_cosmetics
 
         self.require_between_ticks("a checksum is of the state between ticks, so a system can't take one")
         self.schedule.settle()
         state = live_state(self.world, self.schedule, lambda custom: custom.fingerprint(self.world))
-        return checksums(self.world, state)
+        return checksums(self.world, state if cosmetic else without_cosmetics(self.world, state))
 
     def restore(self, state: "KeptState") -> None:
         from engine.persistence.replay.restore import restore_kept_state

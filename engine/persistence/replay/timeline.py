@@ -139,8 +139,12 @@ class Timeline:
         self.change_files(lambda: self.runner.save_game(path, attachments()))
 
     def change_files(self, action: Callable[[], object]) -> None:
-        """Do something that writes or deletes a file, between ticks. A repeated tick changes no file."""
-        self.effects.lasting(lambda: self.runner.run_between_ticks(action))
+        """Do something that writes or deletes a file, between ticks. A repeated tick changes no file.
+
+        Online, it is done after the tick's final run, so that a save holds that tick's true state.
+        """
+        if self.effects.may_last():
+            self.runner.run_between_ticks(action)
 
     def load(self, path: PathLike) -> None:
         """The file is read at once, so that its errors reach the caller. A load ends any replay."""

@@ -23,7 +23,7 @@ from engine.ecs.storage.arrays import NO_IDS
 from engine.ecs.world import World
 from engine.errors import EngineError, EngineWarning, require
 from engine.maths.vec import Array
-from engine.persistence.migrations import save_format_1
+from engine.persistence.migrations import save_format_1, shared_chance
 from engine.persistence.save_document import FORMAT, SaveDocument
 from engine.persistence.saves.archive import Archive, open_archive, write_archive
 from engine.persistence.saves.migration import Migration
@@ -87,6 +87,7 @@ class SaveFormat:
             "format": FORMAT,
             "version": self.context.version,
             "rate": internals(self.world).rate,
+            "own_chance": True,
         }
         document.update(pack_state(self.world, state, packer))
         if path and (checksums := shape_file_checksums(set(map(os.path.abspath, packer.paths)))):
@@ -109,6 +110,7 @@ class SaveFormat:
             state = StateReader(self.world, self.schedule, document, unpacker).read()
             check_consistent(state, unpacker.handles)
             self._check_plugin_states(state, unpacker.upgrader.classes)
+            state.resources |= shared_chance.missing_resources(self.world, document)
             self._change_rate(state, document.get("rate"))
             missing = missing_components(self.world, state)
             checksums = unpacker.unpack(document["shape_files"]) if "shape_files" in document else ()

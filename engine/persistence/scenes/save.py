@@ -35,7 +35,7 @@ def save_scene(world: World, path: PathLike) -> None:
     As in any three-way merge, `base` is the file as the world knew it, `theirs` is the file as it is now,
     and `ours` is the base's document, updated to give the world.
     """
-    if internals(world).effects.is_repeating:
+    if not internals(world).effects.may_last():
         _save_in_memory(world, Path(os.path.abspath(path)))
         return
     tracker = service(world, OriginTracker)

@@ -12,7 +12,7 @@ from engine.assets.geometry import Geometry
 from engine.compiler.runtime import kernel
 from engine.compiler.runtime.arrays import FloatRows, Floats, IntRows, Ints, Longs, SingleRows
 from engine.ecs.tables import Table
-from engine.graphics.components.trails import POINTS
+from engine.graphics.components.trails import POINTS, LaidTrails
 from engine.maths import affine, vec
 from engine.maths.vec import V3, Array
 
@@ -47,7 +47,9 @@ class _Ribbons(NamedTuple):
     triangles: IntRows
 
 
-def swept_ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag: float) -> Geometry:
+def swept_ribbons(
+    trails: Table, laid: LaidTrails, slots: Array, matrices: Array, eye: Array, lag: float
+) -> Geometry:
     """One geometry for some trails as they were `lag` seconds before the last tick ended.
 
     It is relative to the eye. `matrices` has the twelve numbers of each entity's drawn matrix.
@@ -59,7 +61,8 @@ def swept_ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag:
         triangles=np.empty((most * _TRIANGLES, 3), np.int32),
     )
     path = np.empty((POINTS, _AGE + 1))
-    count = _lay_stretches(slots, trails.columns_as(_SweptColumns), matrices, vec.of(eye), lag, path, out)
+    columns = trails.columns_as(_SweptColumns)._replace(points=laid.points, spans=laid.spans, gaps=laid.gaps)
+    count = _lay_stretches(slots, columns, matrices, vec.of(eye), lag, path, out)
     positions = out.positions[: count * _VERTICES]
     normals = np.zeros(positions.shape, np.float32)
     return Geometry(

@@ -12,7 +12,7 @@ from engine.compiler.runtime.arrays import FloatRows, Floats, Ints, Longs
 from engine.ecs.extensions import timing
 from engine.ecs.hierarchy.transform import Transform
 from engine.ecs.tables import Table, members, table_of
-from engine.graphics.components.trails import POINTS, Trail
+from engine.graphics.components.trails import POINTS, LaidTrails, Trail, laid_trails
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.draws import Draws
 from engine.graphics.render.sources.queued import QueuedInstances
@@ -32,7 +32,6 @@ class _LookColumns(NamedTuple):
     alpha: Ints
     base: FloatRows
     tip: FloatRows
-    jumps: Longs
 
 
 def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
@@ -42,16 +41,17 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
     draws = Draws(draw_list, queue, CAMERA, CAMERA)
     trails, _, rows, slots = members(world, Trail)
     lag = (1 - timing(world).alpha) / timing(world).rate
-    if not _any_shows(slots, trails["_points"], trails["_gaps"], trails["seconds"], lag):
+    laid = laid_trails(world, trails, slots)
+    if not _any_shows(slots, laid.points, laid.gaps, trails["seconds"], lag):
         return
     looks = np.empty_like(slots)
-    _find_looks(slots, trails.columns_as(_LookColumns), looks)
+    _find_looks(slots, trails.columns_as(_LookColumns), laid.jumps, looks)
     all_matrices = table_of(world, Transform)["drawn"]
     for look in sorted(set(looks.tolist()) - {_NOT_BEGUN}):
         alpha, is_swept = divmod(look, 2)
         chosen = looks == look
         shape = swept_ribbons if is_swept else _ribbons
-        ribbons = shape(trails, slots[chosen], all_matrices.take(rows[chosen], axis=0), draws.eye, lag)
+        ribbons = shape(trails, laid, slots[chosen], all_matrices.take(rows[chosen], axis=0), draws.eye, lag)
         if len(ribbons.indices):
             draws.geometries(
                 [ribbons], pose_matrix(draws.eye), _material(trails.pools["alpha"].values[alpha])
@@ -59,11 +59,11 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
 
 
 @kernel
-def _find_looks(slots: Ints, trails: _LookColumns, looks: Ints) -> None:
+def _find_looks(slots: Ints, trails: _LookColumns, jumps: Longs, looks: Ints) -> None:
     """Trails of one look share a geometry. It is twice the index of `alpha`, plus 1 if they are swept."""
     for i, slot in enumerate(slots):
         is_swept = vec.load(trails.base, slot) != vec.load(trails.tip, slot)
-        looks[i] = 2 * trails.alpha[slot] + int(is_swept) if trails.jumps[slot] >= 0 else _NOT_BEGUN
+        looks[i] = 2 * trails.alpha[slot] + int(is_swept) if jumps[slot] >= 0 else _NOT_BEGUN
 
 
 @kernel
@@ -82,7 +82,9 @@ def _material(alpha: Literal["blend", "add"]) -> Material:
     return Material(unlit=True, double_sided=True, alpha=alpha)
 
 
-def _ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag: float) -> Geometry:
+def _ribbons(
+    trails: Table, laid: LaidTrails, slots: Array, matrices: Array, eye: Array, lag: float
+) -> Geometry:
     """One geometry for some trails as they were `lag` seconds before the last tick ended.
 
     It faces the eye, and is relative to it. `matrices` has the twelve numbers of each entity's drawn matrix.
@@ -91,7 +93,7 @@ def _ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag: floa
     heads = (
         np.einsum("ni,nij->nj", trails["base"][slots], matrices[:, :9].reshape(-1, 3, 3)) + matrices[:, 9:]
     )
-    points = trails["_points"][slots].reshape(-1, POINTS, 4)
+    points = laid.points[slots].reshape(-1, POINTS, 4)
     ages = points[..., 3:] - lag
     # The first point is at the head, and so is any that the frame has yet to reach.
     is_behind_head = (ages > 0) & (np.arange(POINTS) > 0)[:, None]
@@ -113,7 +115,7 @@ def _ribbons(trails: Table, slots: Array, matrices: Array, eye: Array, lag: floa
     vertices = np.stack([positions - to_edge, positions + to_edge], axis=2).reshape(-1, 3)
     colors = _faded(trails, "color", slots, fading).clip(0, 1).repeat(2, axis=1).reshape(-1, 4)
     all_triangles = _STRIP + 2 * POINTS * np.arange(len(slots))[:, None, None]
-    is_laid = trails["_gaps"][slots, None] >> np.arange(POINTS - 1) & 1 == 0
+    is_laid = laid.gaps[slots, None] >> np.arange(POINTS - 1) & 1 == 0
     triangles = all_triangles[(is_shown[:, 1:, 0] & is_laid).repeat(2, axis=1)]
     return Geometry(np.nan_to_num(vertices), triangles, np.zeros_like(vertices), None, colors)
 
