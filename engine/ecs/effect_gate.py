@@ -92,6 +92,8 @@ class EffectGate:
         self._hooks.append(hooks)
         if self.speculation:
             hooks.on_begin()
+            if self.is_speculating:  # this very tick has woken its plugin
+                hooks.before_tick(self.speculation.running_tick, again=self.is_rolling_back)
 
     def write_text(self, path: PathLike, text: str) -> None:
         """Write a file. A repeated tick writes into memory, where later repeated ticks can read it back."""

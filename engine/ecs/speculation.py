@@ -101,6 +101,11 @@ class Speculation:
     def unconfirmed_ticks(self) -> int:
         return len(self._runs)
 
+    @property
+    def running_tick(self) -> int:
+        assert self._running
+        return self._running.tick
+
     def begin_tick(self, tick: int, *, again: bool, is_final: bool) -> None:
         if not again and tick <= max(self._confirmed, self._last_final):  # the state has jumped back
             self._confirmed = min(self._confirmed, tick - 1)

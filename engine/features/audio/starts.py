@@ -58,9 +58,10 @@ class SoundStarts(SpeculationHooks):
                 self.by_entity[entity] = start
 
     def before_tick(self, tick: int, *, again: bool) -> None:
-        if again and tick in self._before_tick:
+        has_run = tick <= next(reversed(self._before_tick), -1)
+        if has_run and again:
             self._go_back_to(tick)
-        elif tick in self._before_tick:  # the state has jumped back
+        elif has_run:  # the state has jumped back
             self._before_tick = {}
         self._tick = tick
         self.update()
@@ -79,7 +80,7 @@ class SoundStarts(SpeculationHooks):
 
     def _go_back_to(self, tick: int) -> None:
         """The Sounds that the restore has put back are the ones that were playing before this tick."""
-        then = self._before_tick[tick]
+        then = self._before_tick.get(tick, {})  # none played before the plugin woke
         since = [self._before_tick.pop(later) for later in list(self._before_tick) if later >= tick]
         changed = {id(starts): starts for starts in (*since, self.by_entity) if starts is not then}
         if changed:
