@@ -70,7 +70,7 @@ class EffectGate:
     ) -> None:
         if self.is_speculating and self.speculation:
             if key is None:
-                key = getattr(action, "__code__", type(action))
+                key = getattr(action, "__code__", None)
             if self.speculation.is_new(key, place):
                 action()
         elif not self.is_rewinding:

@@ -5,14 +5,22 @@ import sys
 from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, Protocol, TextIO
 
-from engine.ecs.effect_gate import ProtectedAttribute
+from engine.maths import vec
 
 SAME_EFFECT_TICKS = 6
 """A corrected tick's effect is taken for one that has happened, if that was at most so many ticks away."""
 SAME_EFFECT_METRES = 4.0
 """And at most so far away."""
+
+
+class _Attribute(Protocol):
+    """One that was given to `Effects.protect`."""
+
+    def read(self) -> object: ...
+
+    def write(self, value: object) -> None: ...
 
 
 @dataclass(slots=True)
@@ -25,7 +33,7 @@ class _PassingEffect:
     def distance_to(self, place: Sequence[float] | None) -> float:
         if self.place is None or place is None:
             return 0.0 if self.place is place else math.inf
-        return math.dist(self.place, place)
+        return vec.length(vec.sub(vec.of(self.place), vec.of(place)))
 
 
 @dataclass(slots=True)
@@ -37,14 +45,14 @@ class _TickEffects:
     needs_final_run: bool = False
     passing: list[tuple[Hashable, _PassingEffect]] = field(default_factory=list)
     lasting: list[Callable[[], object]] = field(default_factory=list)
-    attributes: dict[ProtectedAttribute, object] = field(default_factory=dict)
+    attributes: dict[_Attribute, object] = field(default_factory=dict)
     """The new values of the protected attributes that it changed."""
 
 
 class _HeldAttribute(NamedTuple):
     """A protected attribute while a tick runs."""
 
-    attribute: ProtectedAttribute
+    attribute: _Attribute
     confirmed: object
     """Its value outside ticks."""
     expected: object
@@ -85,7 +93,7 @@ class _LinesOnce:
 class Speculation:
     """Has each passing effect happen once over all runs of a tick, and keeps lasting ones waiting."""
 
-    def __init__(self, protected: list[ProtectedAttribute]) -> None:
+    def __init__(self, protected: Sequence[_Attribute]) -> None:
         self._protected = protected
         self._runs: list[_TickEffects] = []
         """One for each unconfirmed tick, oldest first."""
@@ -114,7 +122,7 @@ class Speculation:
         run = _TickEffects(tick, is_final and tick > max(self._last_final, self._confirmed))
         if run.is_final:
             self._last_final = tick
-        unconfirmed: dict[ProtectedAttribute, object] = {}
+        unconfirmed: dict[_Attribute, object] = {}
         for earlier in self._runs:
             unconfirmed |= earlier.attributes
         for attribute in self._protected:
@@ -125,9 +133,7 @@ class Speculation:
             self._output = _LinesOnce(sys.stdout, self.is_new)
             sys.stdout = self._output
 
-    def hold(
-        self, attribute: ProtectedAttribute, unconfirmed: dict[ProtectedAttribute, object] | None = None
-    ) -> None:
+    def hold(self, attribute: _Attribute, unconfirmed: dict[_Attribute, object] | None = None) -> None:
         """Keep what the tick does to an attribute from the outside. It does see what earlier ticks did."""
         confirmed = attribute.read()
         expected = unconfirmed.get(attribute, confirmed) if unconfirmed else confirmed

@@ -96,4 +96,4 @@ def play_sound(world: World, sound: Sound | File, position: Vector | None = None
     file = one_shot.sound.file
     require(locate(file).is_file(), f"{file}: there is no such sound file")
     world.resource(Audio)  # if the App has left the plugin out, this says so
-    effects(world).passing(lambda: service(world, OneShotQueue).append(one_shot), file, place)
+    effects(world).passing(lambda: service(world, OneShotQueue).append(one_shot), str(file), place)
