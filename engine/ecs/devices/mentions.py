@@ -11,6 +11,8 @@ _LIBRARIES = sys.stdlib_module_names | {"engine", "numpy", "esper", "pygame"}
 _LARGEST_COLLECTION = 256
 """A larger one is taken for data, and not for a table of keys."""
 _MOST_OBJECTS = 50_000
+_WRAPPED_ATTRIBUTES = ("__wrapped__", "function")
+"""Where a decorator, a kernel or a compiled system keeps the game's function."""
 
 
 def mentioned_names(systems: Iterable[object], names: Container[str]) -> set[str]:
@@ -51,7 +53,7 @@ def _parts_of(value: object) -> Iterator[object]:
         yield type(value)
         yield from getattr(value, "__dict__", {}).values()
     else:
-        yield getattr(value, "__dict__", {}).get("__wrapped__")
+        yield from map(getattr(value, "__dict__", {}).get, _WRAPPED_ATTRIBUTES)
 
 
 def _parts_of_function(function: FunctionType) -> Iterator[object]:

@@ -106,6 +106,8 @@ class InputSource:
         """The names that the ticks of a match have asked about."""
         self.tick_systems: Callable[[], list[object]] = list
         """Gives the functions that run in ticks."""
+        self.register_message: Callable[[type], object] = lambda cls: None
+        """Makes a message's class known to the world, so that a save can hold one that is waiting."""
         self._sent_by_ticks: list[tuple[int, object]] = []
         """Online, what a tick has sent. Every machine has it already, so it is state, and not input."""
         self._newest_seated_tick = -1
@@ -199,6 +201,7 @@ class InputSource:
         else:
             self.dealer.fit_messages((message,))
             self.outbox.append((self.dealer.seat, message))
+        self.register_message(type(message))
 
     def go_live(self, printed_on: Callable[[str], str]) -> None:
         """A window's real devices take over. What a saved game or a program was holding down is let go."""

@@ -71,6 +71,13 @@ class ControlsScreen:
         ui.label(tr("Controls"), 34)
         self._choose_player(ui)
         bindings = self._app.input.player(self._player).bindings
+        seat = self._raw.own_seat
+        if seat is not None:  # the machine has player 0's controls, and those that only its seat has
+            bindings |= {
+                name: binding
+                for name, binding in self._app.input.player(seat).bindings.items()
+                if name not in bindings
+            }
         unlisted = {}
         if world.tick == 0:  # before play, a level that is still to be loaded may read any standard binding
             standard = self._raw.standard_bindings
@@ -95,7 +102,10 @@ class ControlsScreen:
     def _choose_player(self, ui: Ui) -> None:
         players = self._raw.players
         self._prefix = ""
-        if len(players) > 1:
+        if self._raw.own_seat is not None:
+            self._player = 0
+            self._prefix = "0:" if len(players) > 1 else ""
+        elif len(players) > 1:
             self._player = ui.choice(tr("Player"), self._player + 1, [player + 1 for player in players]) - 1
             self._prefix = f"{self._player}:"
 
@@ -118,7 +128,14 @@ class ControlsScreen:
         new = ui.key(text, pad=for_pad, color=color, width=200)
         if new:
             staying = [control for control in row.controls if control not in (new, *controls[:1])]
-            self._raw.player_bindings |= {self._prefix + row.name: row.with_controls((new, *staying))}
+            self._raw.player_bindings |= {self._stored_name(row): row.with_controls((new, *staying))}
+
+    def _stored_name(self, row: _BindingRow) -> str:
+        """A choice for every player would be hidden by a binding for this one alone."""
+        personal = f"{self._player}:{row.name}"
+        if personal in self._raw.game_bindings or personal in self._raw.player_bindings:
+            return personal
+        return self._prefix + row.name
 
     def _label(self, control: str) -> str:
         return translated_label(self._raw, control)

@@ -61,8 +61,9 @@ class Screens:
         """
         raw = RawInput(self._app.world)
         bindings = raw.standard_bindings | raw.game_bindings | raw.player_bindings
-        require(action in bindings, f"no action is named {action!r}: bind it first")
-        controls, _ = bindings.get(f"0:{action}", bindings[action])
+        names = [name for name in (f"0:{action}", action, f"{raw.own_seat}:{action}") if name in bindings]
+        require(names, f"no action is named {action!r}: bind it first")
+        controls, _ = bindings[names[0]]
         return next((translated_label(raw, control) for control in controls if is_pad(control) == pad), "")
 
     def add(
