@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from engine.ecs.devices.frame import DEFAULT_SCREEN, EMPTY_FRAME, THRESHOLD, InputFrame
+from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame
 from engine.ecs.devices.interceptor import InterceptorStack
+from engine.ecs.devices.measures import DEFAULT_SCREEN, THRESHOLD
 from engine.ecs.devices.players import PRESENT, player_of, without_player
 
 InputEvent: TypeAlias = tuple[str, Any]

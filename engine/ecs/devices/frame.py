@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
 
+from engine.ecs.devices.bindings import Binding
+from engine.ecs.devices.measures import DEFAULT_SCREEN, THRESHOLD
 from engine.ecs.devices.players import PLAYERS, checked_player
+from engine.ecs.devices.seat import (
+    AT_REST,
+    ActionState,
+    JsonObject,
+    SeatInput,
+    rounded_axis,
+    seat_from_json,
+    seat_to_json,
+)
 
-if TYPE_CHECKING:
-    from engine.ecs.devices.seat import SeatInput
-
-THRESHOLD = 0.5
-"""How far a stick or trigger must go to count as held."""
-DEFAULT_SCREEN = (1280, 720)
-"""The window's size unless a game chooses another. One unit of the HUD is one pixel at this size."""
 HUD_MARGIN = 16
 """The gap between the picture's edge and what is anchored to it, in units of the HUD."""
-
-JsonObject: TypeAlias = dict[str, Any]
-"""An object of JSON. When it comes from a file, its values have yet to be checked."""
 
 
 def hud_scale(size: tuple[int, int]) -> float:
@@ -58,7 +58,7 @@ class InputFrame:
     """The events that `Input.send` has sent. `frame_to_json` leaves them out."""
     senders: tuple[int, ...] = ()
     """The player who sent each of the messages. It is empty if player 0 sent them all."""
-    seats: "tuple[SeatInput | None, ...]" = ()
+    seats: tuple[SeatInput | None, ...] = ()
     """In a tick of an online match, each player's input. The controls then say only who is present."""
 
     def sent(self) -> list[tuple[int, object]]:
@@ -87,6 +87,21 @@ def strength_of(values: Mapping[str, float], controls: tuple[str, ...]) -> float
     return strength
 
 
+def action_state(frame: InputFrame, binding: Binding) -> ActionState:
+    """What a frame's controls make of a binding."""
+    positive = binding[0]
+    negative = binding[1] or ()
+    controls = positive + negative
+    if frame.values.keys().isdisjoint(controls) and frame.released.isdisjoint(controls):
+        return AT_REST
+    return ActionState(
+        axis=rounded_axis(strength_of(frame.values, positive) - strength_of(frame.values, negative)),
+        held=strength_of(frame.values, controls) >= THRESHOLD,
+        pressed=not frame.pressed.isdisjoint(controls),
+        released=frame.releases(controls),
+    )
+
+
 def frame_to_json(frame: InputFrame) -> JsonObject:
     """Only the fields that differ from an empty frame's."""
     fields = {}
@@ -94,8 +109,6 @@ def frame_to_json(frame: InputFrame) -> JsonObject:
         if name != "messages" and value != getattr(EMPTY_FRAME, name):
             fields[name] = sorted(value) if isinstance(value, frozenset) else value
     if frame.seats:
-        from engine.ecs.devices.seat import seat_to_json
-
         fields["seats"] = [seat and seat_to_json(seat) for seat in frame.seats]
     return fields
 
@@ -119,9 +132,7 @@ def frame_from_json(fields: JsonObject) -> InputFrame:
     )
 
 
-def _seats_from_json(seats: list[JsonObject | None]) -> "tuple[SeatInput | None, ...]":
-    from engine.ecs.devices.seat import seat_from_json
-
+def _seats_from_json(seats: list[JsonObject | None]) -> tuple[SeatInput | None, ...]:
     if len(seats) != PLAYERS:
         raise ValueError(f"a tick's input has {len(seats)} seats")
     return tuple(None if seat is None else seat_from_json(seat) for seat in seats)

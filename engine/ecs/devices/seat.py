@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from engine.ecs.devices.bindings import Binding
-from engine.ecs.devices.frame import DEFAULT_SCREEN, THRESHOLD, InputFrame, JsonObject, strength_of
+from engine.ecs.devices.measures import DEFAULT_SCREEN, THRESHOLD
+
+JsonObject: TypeAlias = dict[str, Any]
+"""An object of JSON. When it comes from a file, its values have yet to be checked."""
 
 
 class ActionState(NamedTuple):
@@ -67,21 +69,6 @@ class SeatInput:
         """The next tick, if the player releases everything."""
         actions = {name: JUST_RELEASED for name, state in self.actions.items() if state.stays_held}
         return SeatInput(actions, pointer=self.pointer, screen=self.screen)
-
-
-def action_state(frame: InputFrame, binding: Binding) -> ActionState:
-    """What a frame's controls make of a binding."""
-    positive = binding[0]
-    negative = binding[1] or ()
-    controls = positive + negative
-    if frame.values.keys().isdisjoint(controls) and frame.released.isdisjoint(controls):
-        return AT_REST
-    return ActionState(
-        axis=rounded_axis(strength_of(frame.values, positive) - strength_of(frame.values, negative)),
-        held=strength_of(frame.values, controls) >= THRESHOLD,
-        pressed=not frame.pressed.isdisjoint(controls),
-        released=frame.releases(controls),
-    )
 
 
 def short_name(name: str) -> str:

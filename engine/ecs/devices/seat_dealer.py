@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from engine.ecs.devices.bindings import STANDARD, Binding
 from engine.ecs.devices.controls import CONTROLS, SCANCODES
-from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame
+from engine.ecs.devices.frame import EMPTY_FRAME, InputFrame, action_state
 from engine.ecs.devices.frame_sums import added_up
 from engine.ecs.devices.mentions import mentioned_names
 from engine.ecs.devices.players import PLAYERS, PRESENCES, PRESENT, with_player, without_player
@@ -14,7 +14,6 @@ from engine.ecs.devices.seat import (
     AT_REST,
     ActionState,
     SeatInput,
-    action_state,
     limited_screen,
     rounded_notches,
     rounded_pixels,
@@ -115,7 +114,7 @@ class SeatDealer:
             return own or ((name,) if name in CONTROLS else (), None)
         if own is None or own == first:
             return first
-        taken = set()
+        taken: set[str] = set()
         for bound in source.bindings:
             positive, negative = self._binding_of_player_0(without_player(bound)) or ((), None)
             taken.update(positive, negative or ())
@@ -131,7 +130,7 @@ class SeatDealer:
         just_asked = self._follow_the_game()
         if not (frame.values or frame.released or just_asked):
             return {}
-        actions = {}
+        actions: dict[str, ActionState] = {}
         for name, binding in self._resolved.items():
             state = action_state(frame, binding)
             if name in just_asked and not state.pressed:

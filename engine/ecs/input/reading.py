@@ -8,14 +8,15 @@ from engine.ecs.devices.bindings import STANDARD, Binding, Controls, checked_con
 from engine.ecs.devices.controls import CONTROLS
 from engine.ecs.devices.frame import (
     HUD_MARGIN,
-    THRESHOLD,
     InputFrame,
+    action_state,
     hud_scale,
     strength_of,
     viewport_in_pixels,
 )
+from engine.ecs.devices.measures import THRESHOLD
 from engine.ecs.devices.players import PRESENCES, PRESENT, names_a_player, with_player, without_player
-from engine.ecs.devices.seat import AT_REST, ActionState, SeatInput, action_state, short_name
+from engine.ecs.devices.seat import AT_REST, ActionState, SeatInput, short_name
 from engine.ecs.devices.source import InputSource, Rumble
 from engine.ecs.reflect.kinds import VEC2
 from engine.errors import EngineError, require, suggest

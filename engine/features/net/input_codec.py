@@ -100,7 +100,7 @@ class InputCodec:
         writer.count(len(names))
         for name in names:
             self._write_name(writer, name)
-            axes = []
+            axes: list[int] = []
             surprises = []
             flags = 0
             for seat in seats:
