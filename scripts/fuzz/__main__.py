@@ -74,6 +74,7 @@ def fuzz(name: str, seconds: int, folder: Path) -> None:
             atheris.instrument_func(function)
     flags = [
         "-len_control=0",
+        "-entropic_scale_per_exec_time=1",
         f"-max_total_time={seconds}",
         f"-rss_limit_mb={MEMORY_MB}",
         f"-timeout={HANG_SECONDS}",

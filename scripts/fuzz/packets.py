@@ -4,12 +4,13 @@ from contextlib import suppress
 from functools import cache
 
 from engine import App
+from engine.features.net import protocol
 from engine.features.net.errors import PeerError
 from engine.features.net.identity import difference, game_identity
 from engine.features.net.input_codec import InputCodec
 from engine.features.net.messages import pack_messages, unpack_messages
 from engine.plugin import ActionState, SeatInput
-from fuzz import arena
+from fuzz import arena, match
 
 
 @cache
@@ -45,7 +46,34 @@ def compare_identity(data: bytes) -> None:
     assert reason is None or (reason.isprintable() and len(reason) < 400)
 
 
-DECODERS = (decode_messages, decode_input, compare_identity)
+def decode_protocol(data: bytes) -> None:
+    for decode in (
+        protocol.decode_guest_message,
+        protocol.decode_host_message,
+        protocol.decode_guest_update,
+        protocol.decode_host_update,
+    ):
+        with suppress(PeerError):
+            decode(data)
+
+
+DECODERS = (decode_messages, decode_input, compare_identity, decode_protocol, match.play)
+
+
+def sample_packets() -> list[bytes]:
+    messages = (
+        protocol.Hello(b"token", identity(), b""),
+        protocol.Drifted(1, 60, {"Transform": "0badc0de"}),
+        protocol.Seated(1, (True, True, False), has_begun=True),
+        protocol.HostState(1, 60, 60, ("fire",), b"before", "report", b"state"),
+    )
+    stamps = protocol.Stamps(5, 3)
+    inputs = protocol.InputRun(60, b"input")
+    return [
+        *map(protocol.encode_message, messages),
+        protocol.encode_guest_update(protocol.GuestUpdate(stamps, 1, 8, (60, 61), inputs)),
+        protocol.encode_host_update(protocol.HostUpdate(stamps, 1, 70, 60, 2, 7, (inputs, inputs))),
+    ]
 
 
 def sample_runs() -> list[list[SeatInput | None]]:
@@ -60,6 +88,8 @@ def seeds() -> list[bytes]:
         decode_messages: [pack_messages(world, [message]) for message in arena.MESSAGES],
         decode_input: [InputCodec(world, ["fire"]).encode(run) for run in sample_runs()],
         compare_identity: [identity()],
+        decode_protocol: sample_packets(),
+        match.play: [bytes([9, 3, 1, 10])],
     }
     return [
         bytes([DECODERS.index(decode)]) + seed for decode, inputs in by_decoder.items() for seed in inputs

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rapier3d
 from fuzz import arena
 
 import busy
@@ -411,3 +412,48 @@ def test_physics_that_cannot_be_read_is_refused():
     host = game(RigidBody(), Collider())
     host.step(3)
     assert_refused(tampered(host, edit), "physics can't be read")
+
+
+def physical_host():
+    host = arena.physical()
+    host.step(20)
+    return host
+
+
+@pytest.mark.parametrize("column", ["_next", "_corners"])
+def test_an_agent_beyond_its_route_is_refused(column):
+    def edit(document, arrays):
+        column_of(document, arrays, "engine.Agent", column)[0] = 1 << 30
+
+    assert_refused(tampered(physical_host(), edit), "beyond the end of its route")
+
+
+def test_a_bake_whose_triangles_lack_their_points_is_refused():
+    def edit(document, arrays):
+        _, _, (_, (_, _, bake)), *_ = dict(document["states"])["navigation"]
+        arrays[bake["triangles"][1]][0, 0] = 1 << 30
+
+    assert_refused(tampered(physical_host(), edit), "triangles of its navigation")
+
+
+def test_a_host_does_not_choose_how_often_rapier_iterates():
+    def edit(document, arrays):
+        number = dict(document["states"])["physics"][2][1]
+        space = rapier3d.PhysicsWorld.restore(arrays[number].tobytes())
+        space.integration_parameters.num_solver_iterations = 1
+        arrays[number] = np.frombuffer(space.snapshot(), np.uint8)
+
+    host, guest = physical_host(), arena.physical()
+    load_state(guest, tampered(host, edit))
+    host.step(3)
+    guest.step(3)
+    assert guest.checksum() == host.checksum()
+
+
+def test_a_panic_in_rapiers_step_is_an_ordinary_error(monkeypatch):
+    def panic(*arguments, **options):
+        raise type("PanicException", (BaseException,), {})("index out of bounds")
+
+    monkeypatch.setattr("engine.features.physics.solver.adapter.RapierWorld.step", panic)
+    with pytest.raises(EngineError, match=r"Rapier has failed.*index out of bounds"):
+        game(RigidBody(), Collider()).step()

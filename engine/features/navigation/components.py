@@ -1,13 +1,14 @@
 """The components and the resource of navigation."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from engine import Angle, ColumnComponent, Entity, Vec3
-from engine.kernels import vec
+from engine.kernels import Array, vec
 from engine.plugin import Checked, Kind, Layer, Scale, Spatial, numbers_kind, require
 
 NOWHERE = (math.inf, math.inf, math.inf)
@@ -121,6 +122,13 @@ class Agent(Spatial, ColumnComponent):
 
     # The patch of the navmesh that it was last found on.
     __scratch__: ClassVar[dict[str, tuple[type, tuple[int, ...]]]] = {"patch": (np.int32, ())}
+
+    @staticmethod
+    def __check_stored__(columns: Mapping[str, Array]) -> None:
+        """Kernels index the route with these."""
+        for name, most in (("_corners", ROUTE_CORNERS), ("_next", ROUTE_CORNERS - 1)):
+            if columns[name].min() < 0 or columns[name].max() > most:
+                raise ValueError("an Agent is beyond the end of its route")
 
     def stop(self) -> None:
         """Forget the destination and the target."""

@@ -16,7 +16,7 @@ from .bake_input import Bake
 from .baker import bake_if_asked, forget_bake
 from .capsules import AgentCapsules
 from .components import Agent, Navigation, NavigationArea, NavigationLink, Obstacle
-from .state import restore_state, save_state, state_for_checksum, state_without
+from .state import check_state, restore_state, save_state, state_for_checksum, state_without
 
 
 def move_agents(world: World, dt: float) -> None:
@@ -66,6 +66,7 @@ def install(app: App) -> None:
         "navigation",
         save=save_state,
         restore=restore_state,
+        check=check_state,
         without=state_without,
         in_checksum=state_for_checksum,
     )

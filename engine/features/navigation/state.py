@@ -108,6 +108,18 @@ def state_for_checksum(world: World) -> list[object] | None:
     return [saved["job"], saved["seen"], *saved.get("other_sizes", ())]
 
 
+def check_state(saved: SavedNavigation) -> None:
+    """Refuse a damaged bake. Kernels index its points with its triangles."""
+    bake = saved["bake"]
+    is_sound = (
+        bake.points.shape[1:] == bake.triangles.shape[1:] == (3,)
+        and bake.solid.shape == bake.triangles.shape[:1]
+        and ((bake.triangles >= 0) & (bake.triangles < len(bake.points))).all()
+    )
+    if not is_sound:
+        raise ValueError("the triangles of its navigation don't add up")
+
+
 def restore_state(world: World, saved: SavedNavigation | None) -> None:
     navigator = service(world, Navigator)
     navigator.other_routings = {}

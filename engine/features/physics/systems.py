@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from engine import World
+from engine import EngineError, World
 from engine.kernels import Array, members, rows_of, table_of
 from engine.plugin import ForkGuard, find_resource, service, timing
 
@@ -71,7 +71,13 @@ def catch_up_physics(world: World, dt: float) -> None:
 def step_physics(world: World, dt: float) -> None:
     """Move the characters and the bodies by one tick, and send the contact events."""
     if simulation := simulation_of(world):
-        simulation.step(world, world.resource(Physics), dt)
+        try:
+            simulation.step(world, world.resource(Physics), dt)
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # It is no Exception, and it can't be imported.
+                raise
+            message = f"Rapier has failed, as it may after loading a damaged state: {error}"
+            raise EngineError(message) from None
 
 
 # Hooks

@@ -34,6 +34,9 @@ def check_consistent(state: WorldState, handles: list[HandleRef]) -> None:
     )
     if not is_consistent:
         raise ValueError("its entities don't add up")
+    for cls, table in state.tables.items():
+        if hasattr(cls, "__check_stored__"):
+            cls.__check_stored__(table.columns)
 
 
 def missing_components(world: World, state: WorldState) -> list[MissingComponent]:

@@ -143,6 +143,11 @@ def _restore(snapshot: RapierSnapshot) -> rp.PhysicsWorld:
     if version != _VERSION:
         raise ValueError(f"its physics is from Rapier {version}")
     try:
-        return rp.PhysicsWorld.restore(data)
+        space = rp.PhysicsWorld.restore(data)
     except Exception as error:  # Rapier has its own error classes.
         raise ValueError(f"its physics can't be read: {error}") from None
+    # No game chooses these, and a damaged count of iterations would make a step hang or abort.
+    parameters = rp.IntegrationParameters()
+    parameters.dt = space.integration_parameters.dt
+    space.integration_parameters = parameters
+    return space
