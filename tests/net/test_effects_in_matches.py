@@ -86,7 +86,7 @@ class Banner:
 
 
 def showy():
-    """Its frames write what depends on the machine, and its ticks keep text in a model's translation."""
+    """Its frames write what depends on the machine, and its ticks keep text, which a model translated."""
     app = walkers()
     write("locale/de.po", 'msgid ""\nmsgstr "Language: de\\n"\n\nmsgid "Jump"\nmsgstr "Sprung"\n')
     app.languages.add("locale")

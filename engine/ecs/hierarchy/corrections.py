@@ -115,6 +115,8 @@ class Glides:
             rows[moved_away] = core.store.rows.directory.rows_of(before.marks["entity"][moved_away])
         is_corrected = np.empty(len(rows), np.bool_)
         _find_offsets(shown, rows, self._present(world), SNAP_SECONDS * core.rate, before, is_corrected)
+        if not is_corrected.any():
+            return
         corrected = _taken(before, np.flatnonzero(is_corrected))
 
         now = _shown_time(world)
