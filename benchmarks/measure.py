@@ -100,6 +100,8 @@ def main(side, workload, count):
         return importlib.import_module("foxes").foxes(side, count)
     if workload == "small":
         return importlib.import_module("small").small(side, count)
+    if workload == "online":
+        return importlib.import_module("online").online(count)
     module = importlib.import_module(f"with_{side}")
     if workload == "cliff":
         return importlib.import_module("cliffs").CLIFFS[count]()

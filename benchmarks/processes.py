@@ -16,7 +16,7 @@ def is_cpu_cost(workload, case):
     """Whether it is run with a display, and with a driver that draws nothing."""
     if workload == "small":
         return case.endswith("frame") or case == "terrain edit"
-    return workload in ("shell", "drawing", "static cost") and case not in ("lamps", "sounds")
+    return workload in ("shell", "drawing", "static cost", "online") and case not in ("lamps", "sounds")
 
 
 def measure(side, workload, case):

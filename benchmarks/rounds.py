@@ -14,7 +14,7 @@ WARM_UP = 100
 TIMED = 300
 COUNTED = 60
 ROUNDS = WARM_UP + TIMED + COUNTED
-_TICK_NANOSECONDS = 10**9 // 60 + 1
+TICK_NANOSECONDS = 10**9 // 60 + 1
 
 
 class Stopwatch:
@@ -80,7 +80,7 @@ def time_frames(app, clock):
     stopwatch = Stopwatch()
 
     def lap(world, dt):
-        clock.nanoseconds += _TICK_NANOSECONDS
+        clock.nanoseconds += TICK_NANOSECONDS
         stopwatch.lap()
         if stopwatch.is_done:
             app.quit()

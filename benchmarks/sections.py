@@ -25,6 +25,7 @@ SECTIONS = [
     "smoothness",
     "features",
     "snapshots",
+    "online",
 ]
 OTHER_PEERS = ["esper", "ursina"] if importlib.util.find_spec("ursina") else ["esper"]
 SAMPLES = [
@@ -218,6 +219,32 @@ class Report:
             for label, result in zip(labels.values(), results, strict=True)
         ]
         return table(["game", "a frame with its tick", "Python calls", "draw calls"], rows)
+
+    def online(self):
+        offline, *machines = self._alone("online", ["offline", "host", "guest"])
+
+        def frame_times(result):
+            return [f"{number(result[name])} ms" for name in ("ms", "p99", "worst")]
+
+        rows = [["alone, offline", *frame_times(offline), *[""] * 6]]
+        for label, result in zip(("the host", "the guest"), machines, strict=True):
+            ratio = result["worst"] / offline["ms"]
+            traffic = result["sent"], result["received"]
+            rows.append(
+                [
+                    label,
+                    *frame_times(result),
+                    times(ratio),
+                    verdict(ratio <= 3),
+                    number(result["corrections"]),
+                    f"{number(result['delay'])} ticks",
+                    " and ".join(map(number, traffic)),
+                    verdict(max(traffic) <= 8000),
+                ]
+            )
+        frames = ["median frame", "99th percentile", "worst", "worst to the median offline", "at most 3×"]
+        line = ["rollbacks a second", "input delay", "bytes a second, out and in", "at most 8,000"]
+        return table(["`rally`", *frames, *line], rows)
 
     def parts(self):
         results = in_turns(self.rounds, *(("ecliptic", workload, case) for workload, case, _ in PARTS))
