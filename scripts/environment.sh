@@ -8,6 +8,7 @@ DESKTOP=(xvfb xauth xdotool x11-xkb-utils libxcursor1 libxi6 libxrandr2 libxss1 
 BUILDING=(binutils unzip)
 WINE=(wine wine64 binutils)
 OLD_PROCESSOR=(qemu-user)
+NAMESPACES=(iproute2)
 
 # install_system_packages NAME...: on Debian or Ubuntu, install those that are missing.
 install_system_packages() {

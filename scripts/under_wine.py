@@ -25,7 +25,7 @@ PLACES_IN_A_WHEEL = {"engine": "engine", "shaders": "engine/shaders", "game": "g
 
 def install_libraries():
     windows = "--python-version", PYTHON_VERSION, "--python-platform", "x86_64-pc-windows-msvc"
-    ours = "--requirements", "pyproject.toml", "--extra", "compression", "--extra", "video"
+    ours = "--requirements", "pyproject.toml", "--extra=compression", "--extra=online", "--extra=video"
     tools = "hypothesis", "jsonschema", "mpmath", "pytest", "pytest-xdist"
     command = "uv", "pip", "install", "--python", sys.executable, "--target", PACKAGES
     run(*command, *windows, "--constraints", "constraints.txt", *ours, *tools, **uv_variables())

@@ -24,12 +24,16 @@ class Wires:
         if "relay" not in options:
             options = {"address": "127.0.0.1", "port": 0, **options}
         transport, code = self._listen(**options)
-        self.transports.append(transport)
-        return transport, code
+        return self._add(transport), code
 
     def join(self, code, line=None):
-        self.transports.append(self._connect(code, line))
-        return self.transports[-1]
+        return self._add(self._connect(code, line))
+
+    def _add(self, transport):
+        if hasattr(transport, "_line"):
+            transport._line._random.seed(len(self.transports))  # so that each run loses the same packets
+        self.transports.append(transport)
+        return transport
 
     def relay(self, port=0, **limits):
         """Start one, and give its address."""

@@ -21,5 +21,6 @@ A *turn* counts the ticks since the match began. Unlike `world.tick`, a load doe
 from .net import Net
 from .plugin import install
 from .stats import NetStats
+from .transport import serve_relay
 
-__all__ = ["Net", "NetStats", "install"]
+__all__ = ["Net", "NetStats", "install", "serve_relay"]

@@ -18,6 +18,7 @@ from engine.tools.cli.list import list_samples
 from engine.tools.cli.new import new
 from engine.tools.cli.play import play
 from engine.tools.cli.plugins import USER_FILES
+from engine.tools.cli.relay import relay
 from engine.tools.cli.render import render
 from engine.tools.cli.run import run
 from engine.tools.cli.schema import schema
@@ -30,7 +31,7 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (play, edit, run, render, list_samples, check, bake, view, new, build, schema, doctor):
+for command in (play, edit, run, render, list_samples, check, bake, view, new, build, schema, doctor, relay):
     name = "list" if command is list_samples else command.__name__
     commands.command(name)(command)
 

@@ -21,6 +21,7 @@ from .link import (
     Transport,
 )
 from .opening import connect, listen
+from .relay_server import serve_relay
 
 __all__ = [
     "MAX_DATAGRAM",
@@ -37,4 +38,5 @@ __all__ = [
     "Transport",
     "connect",
     "listen",
+    "serve_relay",
 ]

@@ -1,13 +1,14 @@
 """One QUIC connection as a Link: datagrams as its datagrams, and messages on its first stream.
 
-aioquic has no public way to see what waits to be sent, so this file reads three of its private names,
-and aioquic is pinned to one minor version.
+aioquic has no public way to see what waits to be sent, or to reach a connection's congestion control,
+so this file reads a few of its private names, and aioquic is pinned to one minor version.
 """
 
 import hmac
 import logging
 import math
 from dataclasses import dataclass
+from typing import cast
 
 from aioquic.quic import events
 from aioquic.quic.configuration import QuicConfiguration
@@ -17,7 +18,7 @@ from aioquic.quic.packet import QuicProtocolVersion
 from ..errors import PeerError
 from .addresses import NetAddress
 from .codes import SECRET_SIZE, JoinCode
-from .congestion import ALGORITHM
+from .congestion import ALGORITHM, DelayCongestionControl
 from .credentials import fingerprint_of
 from .framing import MessageReader, frame_message
 from .link import (
@@ -45,6 +46,7 @@ CONNECTION_ID_SIZE = 4  # every packet has one, and a host has few connections t
 KEEPALIVE_PERIOD = 0.25  # seconds; it also finds the end of a cut, where QUIC's own probes back off
 ACK_WAIT = 0.04  # seconds for which an acknowledgement waits for a datagram to share its packet
 MAX_WAITING_DATAGRAMS = 16
+PACKET_OVERHEAD = 200  # bytes, at most: a header, a tag and an acknowledgement
 DATAGRAMS_PER_SECOND = 1000  # more are dropped
 MESSAGES_PER_SECOND = 500  # more close the link
 BURST_SECONDS = 4
@@ -98,6 +100,7 @@ class QuicLink:
         self.is_closed = False
         self.connection_ids = {quic.host_cid, quic.original_destination_connection_id}
         self._quic = quic
+        self._congestion = cast(DelayCongestionControl, quic._loss._cc)
         self._code = code
         self._is_guest = quic.configuration.is_client
         self._own = GUEST_ROLE if self._is_guest else HOST_ROLE
@@ -161,16 +164,21 @@ class QuicLink:
     def packets_to_send(self, now: float) -> list[tuple[bytes, NetAddress]]:
         if self.is_closed:
             return []
+        # Datagrams are written before the stream, so with room of their own they never wait for it.
+        room = 0
         if self._datagrams:
             self._spoke_at = now
+            room = sum(len(data) + PACKET_OVERHEAD for data in self._datagrams)
             for data in self._datagrams:
                 self._quic.send_datagram_frame(data)
             self._datagrams.clear()
         elif self.is_open and now - self._spoke_at >= KEEPALIVE_PERIOD:
             self._spoke_at = now
             self._quic.send_ping(0)
+            room = PACKET_OVERHEAD
         elif self.is_open and now - self._sent_at < ACK_WAIT and not self._unacknowledged():
             return []
+        self._congestion.make_room(room)
         packets = self._quic.datagrams_to_send(now)
         self._quic._datagrams_pending.clear()  # What could not go at once would be stale later.
         if packets:

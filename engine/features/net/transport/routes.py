@@ -16,7 +16,7 @@ from .relay_protocol import (
     read_reply,
     write_request,
 )
-from .udp import NameLookup, open_socket, read_packets, send_packet
+from .udp import NameLookup, ReplySources, open_socket, read_packets, send_packet
 
 THE_HOST = NetAddress("host", 0)  # what a guest calls the other end, whichever way it is reached
 RETRY_PERIOD = 0.25  # seconds between requests to a relay that has not answered yet
@@ -44,18 +44,24 @@ class PacketRoute(Protocol):
 
 
 class ListeningRoute:
-    """A host's open port."""
+    """A host's or a relay's open port."""
 
     def __init__(self, udp: socket.socket) -> None:
         self.is_ready = True
         self.problem: str | None = None
         self._socket = udp
+        self._sources = ReplySources.of(udp)
 
     def receive(self, now: float) -> list[tuple[bytes, NetAddress]]:
+        if self._sources is not None:
+            return self._sources.read_packets()
         return read_packets(self._socket)
 
     def send(self, data: bytes, peer: NetAddress) -> None:
-        send_packet(self._socket, data, peer)
+        if self._sources is not None:
+            self._sources.send_packet(data, peer)
+        else:
+            send_packet(self._socket, data, peer)
 
     def close(self) -> None:
         self._socket.close()

@@ -1,8 +1,11 @@
 """Sockets that never block and never raise once they are open, and name lookups that don't block either."""
 
 import socket
+import sys
 import threading
+from collections import OrderedDict
 from contextlib import suppress
+from typing import Self
 
 from .addresses import NetAddress, as_ip, is_one_machine
 
@@ -10,6 +13,9 @@ READ_SIZE = 1500
 MAX_READS = 256  # in one call, so that a flood can't hold up a frame
 BUFFER_SIZE = 1 << 20
 MAX_CANDIDATES = 4
+IP_PKTINFO = 8  # Linux's number, which Python names only from 3.12
+ANCILLARY_SIZE = 64
+ARRIVALS_REMEMBERED = 8192
 
 
 def open_socket(host: str | None, port: int) -> socket.socket:
@@ -47,7 +53,7 @@ def read_packets(udp: socket.socket) -> list[tuple[bytes, NetAddress]]:
         except BlockingIOError:
             break
         except OSError:
-            # This is how Windows reports a packet that is too long, or that an earlier send met a closed port.
+            # Windows reports here that a packet is too long, or that an earlier one met a closed port.
             continue
         packets.append((data, NetAddress(*sender[:2])))
     return packets
@@ -57,6 +63,48 @@ def send_packet(udp: socket.socket, data: bytes, address: NetAddress) -> None:
     """A full buffer or a network that is down is one more lost packet."""
     with suppress(OSError):
         udp.sendto(data, address)
+
+
+class ReplySources:
+    """Answers each peer from the address that it sent to.
+
+    A socket at all of a machine's addresses may otherwise answer from another, which routers drop.
+    """
+
+    def __init__(self, udp: socket.socket) -> None:
+        self._socket = udp
+        self._arrivals: OrderedDict[NetAddress, list[tuple[int, int, bytes]]] = OrderedDict()
+
+    @classmethod
+    def of(cls, udp: socket.socket) -> Self | None:
+        """None if the socket has one address, or if the system can't say where a packet arrived."""
+        if sys.platform == "linux" and udp.getsockname()[0] in ("::", "0.0.0.0"):
+            with suppress(OSError):
+                if udp.family == socket.AF_INET6:
+                    udp.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_RECVPKTINFO, 1)
+                else:
+                    udp.setsockopt(socket.IPPROTO_IP, IP_PKTINFO, 1)
+                return cls(udp)
+        return None
+
+    def read_packets(self) -> list[tuple[bytes, NetAddress]]:
+        packets = []
+        for _ in range(MAX_READS):
+            try:
+                data, arrival, _, source = self._socket.recvmsg(READ_SIZE, ANCILLARY_SIZE)
+            except OSError:
+                break
+            sender = NetAddress(*source[:2])
+            packets.append((data, sender))
+            self._arrivals[sender] = arrival
+            self._arrivals.move_to_end(sender)
+            if len(self._arrivals) > ARRIVALS_REMEMBERED:
+                self._arrivals.popitem(last=False)
+        return packets
+
+    def send_packet(self, data: bytes, address: NetAddress) -> None:
+        with suppress(OSError):
+            self._socket.sendmsg([data], self._arrivals.get(address, []), 0, address)
 
 
 class NameLookup:
