@@ -23,6 +23,7 @@ FULL_LOSS = 0.25  # smoothed over a few rounds, since a packet that is overtaken
 LOSS_SMOOTHING = 0.3
 LEAST_LOSS_SAMPLE = 12_000  # bytes
 SHORTEST_ROUND = 0.05  # seconds
+LEAST_RTT_COUNT = 3  # in a round, so that one late acknowledgement decides nothing
 ROUNDS_REMEMBERED = 200
 
 
@@ -31,6 +32,13 @@ class DelayCongestionControl(QuicCongestionControl):
 
     It grows until the line is full, and then falls to what the line was seen to deliver.
     """
+
+    # What has been seen in this round.
+    _least_rtt: float
+    _rtt_count: int
+    _most_in_flight: int
+    _acked: int
+    _lost: int
 
     def __init__(self, *, max_datagram_size: int) -> None:
         super().__init__(max_datagram_size=max_datagram_size)
@@ -70,8 +78,9 @@ class DelayCongestionControl(QuicCongestionControl):
 
     def on_rtt_measurement(self, *, now: float, rtt: float) -> None:
         self._least_rtt = min(self._least_rtt, rtt)
+        self._rtt_count += 1
         seconds = now - self._round_began_at
-        if seconds < self._round_length:
+        if seconds < self._round_length or self._rtt_count < LEAST_RTT_COUNT:
             return
         self._least_rtts.append(self._least_rtt)
         # The lower quartile and not the least, which jitter would make a fluke.
@@ -97,6 +106,7 @@ class DelayCongestionControl(QuicCongestionControl):
         self._round_began_at = now
         self._round_length = length
         self._least_rtt = math.inf
+        self._rtt_count = 0
         self._most_in_flight = 0
         self._acked = 0
         self._lost = 0
