@@ -57,7 +57,8 @@ def draw_pictures(only):
         app.quality = "high"
         if name == "inventory":
             app.screens.open("inventory")
-        app.step(ticks)
+        if name != "online":
+            app.step(ticks)
         app.screenshot()
         Image.fromarray(app.screenshot()).resize((480, 270), Image.Resampling.LANCZOS).save(
             folder / f"{name}.jpg", quality=85
@@ -98,6 +99,13 @@ def draw_pictures(only):
             continue
         with patch.object(engine.App, "run", lambda app, name=path.stem: keep(name, app, 75)):
             runpy.run_path(str(path))
+    if not only or "online" in only:
+        with engine.App() as app:
+            entry_points(group="ecliptic.samples")["rally"].load()(app)
+            app.step(2)
+            app.net.host(3, address="127.0.0.1")
+            app.advance(0)
+            keep("online", app, 0)
     if not only or "siege" in only:
         draw_the_last_wave(folder)
 

@@ -6,13 +6,13 @@ import time
 
 from engine.app.runtime import Runtime
 from engine.assets.library import LIBRARY, Library
-from engine.persistence.scenes.reload import has_edited_scenes, reload_scenes
+from engine.persistence.scenes.reload import reload_scenes
 
 POLL_SECONDS = 0.25
 _NOTE_SECONDS = 8.0
 _NOTICE_COLUMNS = 125
 _NOTICE_LINES = 14
-_HELD_BACK = "Edits to code and assets, and a guest's edits to scenes, wait until the match ends."
+_HELD_BACK = "Edits to code and assets wait until the match ends."
 
 
 class Reloader:
@@ -72,7 +72,7 @@ class Reloader:
         driver = self._runtime.driver
         if driver:
             # The other machines would keep the old code and shapes. The host's state reaches them, though.
-            self._note_held_back(with_scenes=not driver.may_jump)
+            self._note_held_back()
             return errors + (self._reload_scenes() if driver.may_jump else [])
         self._has_held_back = False
         errors += LIBRARY.refresh()
@@ -89,13 +89,11 @@ class Reloader:
             self._runtime.timeline.edited()
         return errors
 
-    def _note_held_back(self, *, with_scenes: bool) -> None:
+    def _note_held_back(self) -> None:
         if self._has_held_back:
             return
         code = self._runtime.code
-        has_edited_code = code is not None and code.has_edits()
-        world = self._runtime.app.world
-        if has_edited_code or LIBRARY.has_edits() or (with_scenes and has_edited_scenes(world)):
+        if (code and code.has_edits()) or LIBRARY.has_edits():
             self._has_held_back = True
             self.show_notes([_HELD_BACK])
 

@@ -10,6 +10,7 @@ from engine import App, Ui, tr
 from engine.app.help import help_hint, help_text
 from engine.ecs.devices.bindings import STANDARD
 from engine.ecs.devices.controls import CONTROLS
+from engine.features.net.transport import codes, link
 from engine.languages.catalogue import Catalogue
 from engine.languages.translator import Translator
 from engine.plugin import RawInput, shown_text
@@ -24,6 +25,9 @@ def standard_messages(new_folder):
     """Those in the code of the menus and the help, and the names of controls, months and standard actions."""
     paths = [*(ROOT / "engine/features/ui").glob("*.py"), ROOT / "engine/app/help.py"]
     keys = {message.key for path in paths for message in messages_in(path.name, path.read_bytes())}
+    keys |= {
+        ("", reason) for reason in (link.HOST_LEFT, link.HOST_SILENT, codes.MISTYPED, codes.OTHER_VERSION)
+    }
     keys |= {("month", name) for name in calendar.month_abbr[1:]}
     with new_folder(), pytest.MonkeyPatch.context() as patch:
         app = App()

@@ -31,17 +31,16 @@ class MatchFollower:
 
     def follow(self, seconds: float) -> None:
         """Call it in each frame while online, and once more afterwards."""
-        stack = self._stack
-        if self.is_active != stack.is_online:
-            self.is_active = stack.is_online
+        net = self._app.net
+        if net.state == self._state and self._has_backed_out():
+            net.leave()
+        if self.is_active != self._stack.is_online:
+            self.is_active = self._stack.is_online
             self._on_going_online_or_offline()
-        state = self._app.net.state
-        if state != self._state:
-            self._state = state
-            self._on_new_state(state)
-        elif state in _BEFORE_PLAY and not self._has_played and self._has_backed_out():
-            self._app.net.leave()
-        if state == "playing":
+        if net.state != self._state:
+            self._state = net.state
+            self._on_new_state(net.state)
+        if net.state == "playing":
             self._follow_players()
         self._notice_seconds -= seconds
         self._stalled_seconds = self._stalled_seconds + seconds if self._app.tick == self._last_tick else 0.0
@@ -92,7 +91,8 @@ class MatchFollower:
 
     def _has_backed_out(self) -> bool:
         """Nothing would show why time stands still once the lobby is closed, so closing it leaves."""
-        return "online" in self._stack.definitions and not self._stack.is_open("online")
+        is_in_lobby = self._state in _BEFORE_PLAY and not self._has_played
+        return is_in_lobby and "online" in self._stack.definitions and not self._stack.is_open("online")
 
     def _follow_players(self) -> None:
         players = self._app.net.players

@@ -1,6 +1,5 @@
 """The ready-made screen "online": hosting, joining, waiting and leaving."""
 
-from textwrap import wrap
 from typing import TYPE_CHECKING, Literal
 
 from engine import App, EngineError, World, tr
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 _WIDTH = 560
 _LONGEST_CODE = 600
 _LONGEST_RELAY = 260
-_CODE_COLUMNS = 44
+_GROUPS_IN_A_LINE = 4
 _SMALL = 18
 
 
@@ -31,15 +30,19 @@ class OnlineScreen:
         self._page: Literal["choose", "host", "join"] = "choose"
         self._notice = ""
         """An error, or word that the code has been copied."""
-        self._shown_for: tuple[int, str] | None = None
-        """The stack's version and the match's state when the screen was last shown."""
+        self._shown_state = "offline"
+        self._shown_version = -1
+        """The stack's version when the screen was last shown."""
 
     def online(self, ui: Ui, world: World) -> None:
         net = self._app.net
-        if self._shown_for != (self._stack.version, net.state):
-            self._shown_for = (self._stack.version, net.state)
+        if self._shown_version != self._stack.version:
+            self._shown_version = self._stack.version
             self._page = "choose"
             self._notice = ""
+        if self._shown_state != net.state:  # A press that was meant for the last page mustn't hit Cancel.
+            self._shown_state = net.state
+            self._turn_to("choose")
         with ui.column(width=_WIDTH):
             if net.state == "lost":
                 self._show_loss(ui, net)
@@ -79,10 +82,10 @@ class OnlineScreen:
     def _show_joining(self, ui: Ui, net: "Net") -> None:
         ui.label(tr("Join a match"), 34)
         self._show_hint(ui, tr("Paste the code that the host has sent you."))
+        self._typed_code = ui.text_field(tr("Code"), self._typed_code, limit=_LONGEST_CODE)
         if ui.button(tr("Paste")):
             self._typed_code = "".join(self._app.window.clipboard.split())[:_LONGEST_CODE]
             self._notice = "" if self._typed_code else tr("Nothing has been copied.")
-        self._typed_code = ui.text_field(tr("Code"), self._typed_code, limit=_LONGEST_CODE)
         self._show_notice(ui)
         if ui.button(tr("Join"), enabled=bool(self._typed_code.strip())):
             try:
@@ -118,7 +121,7 @@ class OnlineScreen:
 
     def _show_code(self, ui: Ui, net: "Net") -> None:
         self._show_hint(ui, tr("Send this code to your friends. Anyone who has it can join."))
-        ui.label("\n".join(wrap(net.code, _CODE_COLUMNS, break_on_hyphens=False)), _SMALL)
+        ui.label(_in_lines(net.code), _SMALL)
         if net.reason:
             ui.label(_as_sentence(net.reason), _SMALL, color=self._stack.theme.warning, width=_WIDTH)
         if ui.button(self._notice or tr("Copy the code")):
@@ -140,6 +143,7 @@ class OnlineScreen:
 
     def _turn_to(self, page: Literal["choose", "host", "join"]) -> None:
         self._page = page
+        self._stack.reset_focus()
         self._notice = ""
 
     def _show_hint(self, ui: Ui, text: str) -> None:
@@ -148,6 +152,12 @@ class OnlineScreen:
     def _show_notice(self, ui: Ui) -> None:
         if self._notice:
             ui.label(self._notice, _SMALL, color=self._stack.theme.warning, width=_WIDTH)
+
+
+def _in_lines(code: str) -> str:
+    groups = code.split("-")
+    starts = range(0, len(groups), _GROUPS_IN_A_LINE)
+    return "\n".join("-".join(groups[start : start + _GROUPS_IN_A_LINE]) for start in starts)
 
 
 def _as_sentence(message: str) -> str:

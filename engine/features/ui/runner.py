@@ -81,6 +81,8 @@ class ScreenRunner(AppHooks):
                     self._show_all(huds, is_live=True)
                 if stack.is_guest and self._app.world.state != state:  # The next frame undoes it.
                     self._match.tell(tr("Only the host can do that."))
+                if self._match.is_active or stack.is_online:  # A button may have begun or ended a match.
+                    self._match.follow(0.0)
                 self._deliver_sent_events()
             else:
                 self._show_all(huds, is_live=True)

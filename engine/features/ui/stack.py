@@ -202,6 +202,11 @@ class ScreenStack:
         """Close the title, the pause menu and whatever they have led to."""
         self._change_to(self._games_screens())
 
+    def reset_focus(self) -> None:
+        """Put the top screen's focus on its first control, as when it opened."""
+        if self.top:
+            self.screens = [*self.screens[:-1], self._new_screen(self.top.name)]
+
     def reopen(self, screens: list[OpenScreen]) -> None:
         """Put back screens that were open a moment ago."""
         self._change_to(screens)

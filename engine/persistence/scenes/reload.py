@@ -41,12 +41,6 @@ def reload_scenes(world: World) -> tuple[bool, list[str]]:
     return has_reloaded, errors
 
 
-def has_edited_scenes(world: World) -> bool:
-    """Whether a scene's file has changed since `reload_scenes` last read it."""
-    baselines = [baseline for _, baseline in service(world, OriginTracker).scenes()]
-    return any(baseline.watched and baseline.watched.would_change() for baseline in baselines)
-
-
 @collection_paused()
 def _reload(world: World, origin: Origin, baseline: SceneBaseline) -> None:
     core = internals(world)
