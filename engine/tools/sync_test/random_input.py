@@ -4,9 +4,9 @@ import random
 
 from engine.ecs.devices.bindings import STANDARD, Binding
 from engine.ecs.devices.controls import CONTROLS, PAD_ANALOG
-from engine.ecs.devices.frame import InputFrame
+from engine.ecs.devices.frame import InputFrame, action_state
 from engine.ecs.devices.players import PLAYERS, without_player
-from engine.ecs.devices.seat import AT_REST, SeatInput, action_state, short_name
+from engine.ecs.devices.seat import AT_REST, SeatInput, short_name
 from engine.ecs.devices.seat_dealer import frame_of_seats
 from engine.ecs.devices.source import InputSource
 
