@@ -122,6 +122,7 @@ class TickControl:
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to an `App.snapshot` at once. Unlike `App.restore`, this doesn't count as an edit."""
         self._timeline.roll_back(snapshot)
+        self._runtime.driven_structure = None
 
     def checksums(self) -> dict[str, str]:
         """A checksum for each part of the present state, by a name such as "Transform". None is cosmetic."""

@@ -79,8 +79,8 @@ class Runtime:
         """Whether the window's loop is to go on."""
         self.driver: TickDriver | None = None
         """What runs the ticks in place of the clock, as in online play."""
-        self._structure: tuple[int, ...] | None = None
-        """What `Store.structure` gave when the driver's last frame ended."""
+        self.driven_structure: tuple[int, ...] | None = None
+        """What `Store.structure` gave when the driver's last frame ended, unless it has rolled back since."""
 
         # The tools set these.
         self.code: ReloadableCode | None = None
@@ -163,12 +163,13 @@ class Runtime:
             self._run_frame_systems(seconds, for_picture=False)
         finally:
             self._internals.journal.end_frame()
-        self._structure = self._internals.store.structure() if self.driver else None
+        self.driven_structure = self._internals.store.structure() if self.driver else None
 
     def note_program_edits(self) -> None:
         """The program may have changed anything since the last frame. A driver hears of spawns and such."""
         self.timeline.edited(recorded=False)
-        if self.driver and self._structure and self._structure != self._internals.store.structure():
+        structure = self.driven_structure
+        if self.driver and structure and structure != self._internals.store.structure():
             self.driver.on_edit()
 
     def stop_driver(self) -> None:

@@ -5,8 +5,9 @@ from collections import deque
 
 from .protocol import MAX_DATAGRAMS_A_SECOND, STAMP_PERIOD, Stamps
 from .transport import Link
+from .transport.rates import TokenBucket
 
-BYTES_A_SECOND = 4500
+BYTES_A_SECOND = 3800
 """What a link's updates aim to stay within. Over it they come less often, down to _LONGEST_GAP."""
 _PACKET_OVERHEAD = 70
 """The bytes that IP, UDP and QUIC add to a datagram."""
@@ -20,24 +21,6 @@ _LONGEST_PING = 2.0
 _MILLISECONDS = 1000
 
 
-class SpendingRate:
-    """A token bucket: so much a second may be spent, and up to `burst` may be saved up."""
-
-    def __init__(self, rate: float, burst: float) -> None:
-        self._rate = rate
-        self._burst = burst
-        self._left = burst
-        self._time = 0.0
-
-    def left(self, now: float) -> float:
-        self._left = min(self._left + (now - self._time) * self._rate, self._burst)
-        self._time = now
-        return self._left
-
-    def spend(self, amount: float) -> None:
-        self._left = max(self._left - amount, -self._burst)
-
-
 class PeerConnection:
     """What the host and a guest both keep about the other."""
 
@@ -47,8 +30,9 @@ class PeerConnection:
         self.has_news = False
         """Whether there is input to send that the other side can't have guessed."""
         self._sent_at = -math.inf
-        self._outgoing = SpendingRate(BYTES_A_SECOND, _BURST_BYTES)
-        self._incoming = SpendingRate(MAX_DATAGRAMS_A_SECOND, MAX_DATAGRAMS_A_SECOND)
+        self._outgoing = TokenBucket(BYTES_A_SECOND, _BURST_BYTES)
+        self._is_over_budget = False
+        self._incoming = TokenBucket(MAX_DATAGRAMS_A_SECOND, MAX_DATAGRAMS_A_SECOND)
         self._their_stamp: int | None = None
         self._pings: deque[float] = deque(maxlen=_PINGS_KEPT)
         self._new_ping: float | None = None
@@ -59,10 +43,7 @@ class PeerConnection:
         return sorted(self._pings)[len(self._pings) // 2] if self._pings else 0.0
 
     def admits_datagram(self, now: float) -> bool:
-        if self._incoming.left(now) < 1:
-            return False
-        self._incoming.spend(1)
-        return True
+        return self._incoming.take(now)
 
     def note_stamps(self, stamps: Stamps, now: float) -> bool:
         """Returns False for an update that a later one has overtaken."""
@@ -86,7 +67,7 @@ class PeerConnection:
             self._new_ping = None
 
     def is_update_due(self, now: float) -> bool:
-        if self._outgoing.left(now) <= 0:
+        if self._is_over_budget:
             gap = _LONGEST_GAP
         elif self.has_news:
             gap = _SHORTEST_GAP
@@ -101,7 +82,7 @@ class PeerConnection:
 
     def send_update(self, data: bytes, now: float) -> None:
         self.link.send_datagram(data)
-        self._outgoing.spend(len(data) + _PACKET_OVERHEAD)
+        self._is_over_budget = not self._outgoing.take(now, len(data) + _PACKET_OVERHEAD)
         self._sent_at = now
         self.has_news = False
 

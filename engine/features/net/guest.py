@@ -1,5 +1,6 @@
 """A guest's side of a match. It follows the host's clock, streams and state."""
 
+import math
 from collections import deque
 from dataclasses import replace
 
@@ -33,6 +34,8 @@ from .transport import DatagramCame, LinkClosed, LinkEvent, LinkOpened, MessageC
 
 STALE_SECONDS = 0.4
 """A guest that is catching up gives no input for older turns, since the others would have to roll back."""
+SECONDS_BETWEEN_LOADS = 0.1
+"""However often the host sends its state, a guest loads it no more often."""
 LONGEST_UNCONFIRMED_SECONDS = 5.0
 """A guest plays on for so long while a state is on its way."""
 LONGEST_BACKLOG_SECONDS = 120.0
@@ -46,6 +49,7 @@ class MatchGuest(Peer):
         self._connection: PeerConnection | None = None
         self._serial = 0
         """That of the last state that was loaded."""
+        self._loaded_at = -math.inf
         self._waiting_state: HostState | None = None
         """One that has come ahead of the input which leads up to it."""
         self._has_reported = False
@@ -163,12 +167,17 @@ class MatchGuest(Peer):
         load_state(self._app, state.data)
         self._match = Match(self, self._app, codec, state.turn, before)
         self._match.rollback.limit = state.turn
+        if not state.turn:  # those who are here will be in the first tick
+            for stream, is_taken in zip(self._match.streams.of, self.taken, strict=False):
+                if is_taken:
+                    stream.guess = SeatInput()
         self._serial = state.serial
         self.state = "joining"
 
     def _load_if_ready(self, match: Match, state: HostState) -> None:
-        if match.streams.known < state.turn:
+        if match.streams.known < state.turn or self._now - self._loaded_at < SECONDS_BETWEEN_LOADS:
             return
+        self._loaded_at = self._now
         rollback = match.rollback
         rollback.limit = max(rollback.limit, state.shared_until)
         rollback.correct()

@@ -134,7 +134,7 @@ class MatchHost(Peer):
         guest = self._seating.guest_of(link)
         if guest is None:
             return
-        if self._match:
+        if self._match and self._match.streams.of[guest.seat].guess:
             self._fill(self._match, guest, self._match.rollback.turn)
             self._append(self._match, guest.seat, None)
         self._seating.remove(guest, keeps_seat=self._match is not None)

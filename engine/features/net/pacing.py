@@ -31,13 +31,14 @@ _DELAY_STEP_SECONDS = 0.1
 
 
 class TypicalTime:
-    """How long something takes. It is the lower quartile of late runs, so a busy machine doesn't raise it."""
+    """How long something takes. It is one of the quicker of the latest runs, since others get interrupted."""
 
     _RUNS_KEPT = 32
     _FEWEST_RUNS = 4
     """The first runs import and compile, so they say nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, quantile: float) -> None:
+        self._quantile = quantile
         self._times: deque[float] = deque(maxlen=self._RUNS_KEPT)
 
     @contextmanager
@@ -50,16 +51,17 @@ class TypicalTime:
     def seconds(self) -> float:
         if len(self._times) < self._FEWEST_RUNS:
             return 0.0
-        return sorted(self._times)[len(self._times) // 4]
+        return sorted(self._times)[int(len(self._times) * self._quantile)]
 
 
 class RollbackCosts:
     """What the parts of a rollback take on this machine."""
 
     def __init__(self) -> None:
-        self.tick = TypicalTime()
-        self.snapshot = TypicalTime()
-        self.restore = TypicalTime()
+        self.tick = TypicalTime(0.25)
+        # These are few, and much alike.
+        self.snapshot = TypicalTime(0.0)
+        self.restore = TypicalTime(0.0)
 
     def affordable_ticks(self, most: int) -> int:
         """How many ticks can be run again within a frame."""

@@ -106,11 +106,10 @@ class Peer(ABC):
     def on_edit(self) -> None:
         if self._match:
             self._match.rollback.is_edited = True
-        else:
-            self._control.record_state()
 
     def at_confirmed(self, action: Callable[[], object]) -> None:
         if self._match is None:
+            self._control.record_state()  # it may have been edited while it waited
             action()
             return
         if self._match.rollback.is_edited:

@@ -26,10 +26,6 @@ class InputStream:
         """The first turn whose input is not known."""
         return self._first + len(self._inputs)
 
-    @property
-    def last(self) -> SeatInput | None:
-        return self._inputs[-1]
-
     def at(self, turn: int) -> SeatInput | None:
         """A turn's input, or the best guess at it."""
         index = turn - self._first
