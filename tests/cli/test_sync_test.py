@@ -152,3 +152,21 @@ def test_random_keys_write_no_file(tmp_path):
     """
     sync_test(code, status=0)
     assert not (tmp_path / "quick.save").exists()
+
+
+def test_a_frame_system_may_write_what_is_only_shown():
+    code = """
+        from engine import Text
+
+        def show(world, dt):
+            world.get(world.find("label"), Text).text = f"tick {world.tick}"
+
+        def culprit(world, dt):
+            world.resource(Score).points += 1
+
+        def install(app):
+            app.world.spawn(Text(""), name="label")
+            app.add_system(culprit)
+            app.add_system(show, "frame")
+        """
+    assert "repeatable" in sync_test(code, status=0)

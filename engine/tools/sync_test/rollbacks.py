@@ -68,7 +68,7 @@ class SyncTest:
         """A frame comes first, and after the snapshot, so the repeats lack whatever it does to the state."""
         tick = self._app.tick
         start = self._runner.snapshot()
-        start_sums = self._recent[-1].sums if self._recent else self._runner.checksums()
+        start_sums = self._recent[-1].sums if self._recent else self._runner.checksums(cosmetic=False)
         with self._watcher.tracing():
             self._run_frame()
         bindings = dict(self._source.bindings)
@@ -80,7 +80,7 @@ class SyncTest:
         if has_jumped:  # Online, the host would send its state.
             self._recent.clear()
             return
-        sums = self._runner.checksums()
+        sums = self._runner.checksums(cosmetic=False)
         self._recent.append(_FirstRun(tick, start, start_sums, bindings, self._source.frame, trace, sums))
 
     def _run_frame(self) -> None:
@@ -100,7 +100,7 @@ class SyncTest:
         for first in runs:
             with self._repeating(first), self._watcher.tracing() as trace:
                 self._runner.tick()
-            sums = self._runner.checksums()
+            sums = self._runner.checksums(cosmetic=False)
             if sums != first.sums:
                 return self._diagnose(first, trace, differing_parts(first.sums, sums))
         return None
@@ -124,7 +124,7 @@ class SyncTest:
     def _diagnose(self, first: _FirstRun, second: Trace, parts: list[str]) -> str:
         diagnosis = Diagnosis(self._watcher, first.tick)
         self._runner.restore(first.start)
-        restored = self._runner.checksums()
+        restored = self._runner.checksums(cosmetic=False)
         if restored != first.start_sums:
             return diagnosis.of_restore(differing_parts(first.start_sums, restored))
 

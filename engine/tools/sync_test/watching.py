@@ -17,7 +17,7 @@ from engine.ecs.game_state import Transitions
 from engine.ecs.ordering import ScheduledSystem
 from engine.ecs.schedule import run_esper_processors
 from engine.persistence.replay.capture import live_state
-from engine.persistence.replay.checksum import Checksums, checksums
+from engine.persistence.replay.checksum import Checksums, checksums, without_cosmetics
 from engine.persistence.world_state import is_state
 from engine.tools.sync_test.clocks import Namespace, ShiftedClocks
 from engine.tools.sync_test.outside_state import SystemScope, Variable
@@ -95,7 +95,7 @@ class SystemWatcher:
         """Unlike the App's own, it may be taken between two systems, since it doesn't settle the world."""
         world = self._app.world
         state = live_state(world, self._app.schedule, lambda custom: custom.fingerprint(world))
-        return checksums(world, state)
+        return checksums(world, without_cosmetics(world, state))
 
     def _run_games_system(self, entry: ScheduledSystem, conduct: Conduct, run: Callable[[], None]) -> None:
         before = conduct.scope.fingerprints()
