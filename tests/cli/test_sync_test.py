@@ -169,4 +169,4 @@ def test_a_frame_system_may_write_what_is_only_shown():
             app.add_system(culprit)
             app.add_system(show, "frame")
         """
-    assert "repeatable" in sync_test(code, status=0)
+    assert "sync test passed" in sync_test(code, status=0)
