@@ -30,7 +30,7 @@ def test_a_sample_gives_one_checksum(sample):
 NEVER_IN_A_TICK = re.compile(
     r"engine/(tools|compiler|platform|graphics/(render|text)|features/(audio|ui))/"
     r"|engine/(maths/(functions|linear|pipeline|coordinates)|graphics/components/gizmos)"
-    r"|engine/features/(terrain/(chunks|drawing)|animation/bounds)"
+    r"|engine/features/(terrain/(baked_paint|chunks|drawing)|animation/bounds)"
     r"|game/(matrices|flight/hud)"
 )
 """These only draw, sound or measure, or else their matrices hold only ones and zeros."""
