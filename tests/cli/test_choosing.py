@@ -71,6 +71,17 @@ def test_a_game_that_stays_offline_goes_without_aioquic(files):
     assert "aioquic" not in planned(files).libraries
 
 
+@pytest.mark.parametrize(("library", "kept"), [("numpy", {"camera"}), ("rapier3d", {"camera", "ragdoll"})])
+def test_the_machine_code_of_a_feature_stays_only_if_its_libraries_do(library, kept):
+    code = "runtime/libraries/engine/compiler/runtime/code/v3"
+    for feature in ("camera", "ragdoll"):
+        write(f"{code}/engine.features.{feature}.kernel", "")
+    write(f"runtime/libraries/{library}/__init__.py", "")
+    game = planned({}).game
+    trim(game, scripts_of(game), Path("runtime"))
+    assert {path.name.split(".")[2] for path in Path(code).iterdir()} == kept
+
+
 def test_a_game_with_no_languages_goes_without_babel():
     assert "babel" not in planned({"main.py": "from engine import tr\ntr('Hello')"}).libraries
 

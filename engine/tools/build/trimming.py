@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from engine.app.plugins import Plugin
+from engine.app.standard_plugins import STANDARD_PLUGINS
 from engine.tools.build.folders import remove_matching
 from engine.tools.build.import_checks import imported_packages
 from engine.tools.build.language_data import trim_language_data
@@ -19,6 +21,10 @@ _ONLY_FOR_PILLOWS_FONTS_AND_PROFILES = """
 _ONLY_FOR_DISTUTILS = "python/lib/*/distutils python/Lib/distutils"
 _ONLY_FOR_DEVELOPING = "libraries/numpy/_core/_simd.* libraries/numpy/f2py libraries/**/*.pyi"
 """A module for numpy's own tests, its tool for wrapping Fortran, and what type checkers read."""
+_MACHINE_CODE = "libraries/engine/compiler/runtime/code/*"
+_TOOLS_THAT_NO_PLAYER_RUNS = f"""
+    libraries/engine/tools/baking libraries/engine/tools/inspector {_MACHINE_CODE}/engine.tools.*
+"""
 _WITHOUT_SOURCES = (
     "python",
     *(f"libraries/{name}" for name in ("numpy", "PIL", "cffi", "pycparser", "filelock", "tomlkit", "babel")),
@@ -31,6 +37,10 @@ def trim(game: GameProject, scripts: list[GameScript], runtime: Path) -> None:
     for folder in _WITHOUT_SOURCES:
         _keep_only_bytecode(runtime / folder)
     trim_language_data(game, scripts, runtime / "libraries")
+    remove_matching(runtime, _TOOLS_THAT_NO_PLAYER_RUNS)
+    for plugin in STANDARD_PLUGINS:
+        if _lacks_library(plugin, runtime / "libraries"):  # Its classes stay, since errors name them.
+            remove_matching(runtime, f"{_MACHINE_CODE}/{plugin.package}.*")
     if game.other_dependencies():  # They may use anything.
         return
     remove_matching(runtime, _ONLY_FOR_DEVELOPING)
@@ -43,6 +53,13 @@ def trim(game: GameProject, scripts: list[GameScript], runtime: Path) -> None:
         remove_matching(runtime, _ONLY_FOR_DISTUTILS)
     if not any(_may_hold_avif(game, name) for name in game.files):
         remove_matching(runtime, _ONLY_FOR_AVIF)
+
+
+def _lacks_library(plugin: Plugin, libraries: Path) -> bool:
+    """Whether a plugin can't run, for want of one of its own libraries or of another plugin's."""
+    if not all((libraries / name).exists() for name in plugin.libraries):
+        return True
+    return any(_lacks_library(other, libraries) for other in STANDARD_PLUGINS if other.name in plugin.needs)
 
 
 def _may_hold_avif(game: GameProject, name: str) -> bool:
