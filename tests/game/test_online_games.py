@@ -1,4 +1,4 @@
-"""`rally` and the sumo example, played over a slow network in memory, and what being able to costs offline."""
+"""`rally` and the sumo example over a slow network in memory, and what online play costs a game offline."""
 
 import cProfile
 import pstats

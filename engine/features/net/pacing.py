@@ -11,8 +11,10 @@ PATIENCE_SECONDS = 0.75
 MAX_PREDICTION_SECONDS = 1.5
 """A guest that has run this far on guesses waits for the host."""
 MAX_DELAY_SECONDS = 0.25
-_FRAME_SECONDS = 1 / 60
-"""What a rollback may take before input delay is added."""
+SNAPSHOT_SPACING = 4
+"""A snapshot costs about as much as a tick or two, so it is quickest to run up to three ticks more."""
+_ROLLBACK_SECONDS = 0.75 / 60
+"""What a rollback may take before input delay is added. The rest of the frame is for drawing."""
 _CATCH_UP_SECONDS = 0.1
 """What a frame may spend on ticks, while a machine is behind."""
 _FEWEST_TICKS_ALLOWED = 8
@@ -64,16 +66,19 @@ class RollbackCosts:
         self.restore = TypicalTime(0.0)
 
     def affordable_ticks(self, most: int) -> int:
-        """How many ticks can be run again within a frame."""
-        spare = _FRAME_SECONDS - self.snapshot.seconds - self.restore.seconds
-        return self._ticks_within(spare, 0, most)
+        """How many ticks ago a guess may have gone wrong, for its rollback to fit in a frame."""
+        if not self.tick.seconds:
+            return most
+        seconds_each = self.tick.seconds + self.snapshot.seconds / SNAPSHOT_SPACING
+        ticks = (_ROLLBACK_SECONDS - self.restore.seconds) / seconds_each
+        back_to_snapshot = (SNAPSHOT_SPACING - 1) / 2  # on average
+        return min(max(round(ticks - back_to_snapshot), 0), most)
 
     def most_ticks_in_frame(self) -> int:
-        return self._ticks_within(_CATCH_UP_SECONDS, _FEWEST_TICKS_ALLOWED, _MOST_TICKS_ALLOWED)
-
-    def _ticks_within(self, seconds: float, fewest: int, most: int) -> int:
-        tick_seconds = self.tick.seconds
-        return min(max(int(seconds / tick_seconds), fewest), most) if tick_seconds else most
+        if not self.tick.seconds:
+            return _MOST_TICKS_ALLOWED
+        ticks = int(_CATCH_UP_SECONDS / self.tick.seconds)
+        return min(max(ticks, _FEWEST_TICKS_ALLOWED), _MOST_TICKS_ALLOWED)
 
 
 class MatchClock:

@@ -18,11 +18,9 @@ from engine.plugin import (
 )
 
 from .frame_events import FrameEvents
-from .pacing import RollbackCosts
+from .pacing import SNAPSHOT_SPACING, RollbackCosts
 from .streams import SeatStreams, TurnInputs, is_same_input
 
-SNAPSHOT_SPACING = 4
-"""A snapshot costs about as much as a tick or two, so it is quickest to run up to three ticks more."""
 SPACING_WITHOUT_GUESSES = 30
 """While all input is known, a snapshot serves only to undo a guest's edit, or to start a recording."""
 
