@@ -79,17 +79,21 @@ class TickControl:
 
     def take(self, driver: TickDriver) -> None:
         """From the next frame on, the driver runs the ticks."""
+        from engine.ecs.frame_changes import FrameChanges
+
         self.require_free("TickControl.take")
         require(self._runtime.driver is None, "the app's ticks have a driver already")
         self._runtime.driver = driver
         self._timeline.driver = driver
         self._timeline.rewinder.forget()
+        self._internals.frame_changes = FrameChanges()
         self._internals.effects.begin_speculation()
 
     def release(self) -> None:
         """Give the ticks back to the App's clock. Any recording goes on from the present state."""
         self._runtime.driver = None
         self._timeline.driver = None
+        self._internals.frame_changes = None
         self._internals.effects.end_speculation()
         self._timeline.edited()
 
@@ -123,6 +127,8 @@ class TickControl:
         """Go back to an `App.snapshot` at once. Unlike `App.restore`, this doesn't count as an edit."""
         self._timeline.roll_back(snapshot)
         self._runtime.driven_structure = None
+        if self._internals.frame_changes:
+            self._internals.frame_changes.note_rollback(snapshot.tick)
 
     def checksums(self) -> dict[str, str]:
         """A checksum for each part of the present state, by a name such as "Transform". None is cosmetic."""

@@ -163,6 +163,8 @@ class Runtime:
             self._run_frame_systems(seconds, for_picture=False)
         finally:
             self._internals.journal.end_frame()
+        if self._internals.frame_changes:
+            self._internals.frame_changes.end_frame()
         self.driven_structure = self._internals.store.structure() if self.driver else None
 
     def note_program_edits(self) -> None:

@@ -23,6 +23,7 @@ SLOW_SWEEPS = {
     "test_paths_in_a_maze_keep_clear_of_its_walls",
     "test_paths_in_a_maze_lead_to_just_the_cells_that_a_flood_fill_reaches",
     "test_the_cache_notices_an_edit_without_running_the_games_code",
+    "test_whatever_befalls_the_lines_all_end_as_a_replay_of_the_hosts_input_does",
 }
 """Parametrized tests that take several seconds in all. They run only one case in CASE_STRIDE."""
 

@@ -72,6 +72,27 @@ def test_frame_systems_see_each_event_once():
     assert sum(tally(table.host).jumps) > 10
 
 
+def test_frame_systems_hear_once_of_each_entity_that_is_added():
+    seen = {}
+
+    def spawn_for_jumps(world, dt):
+        for jumped in world.events(Jumped):
+            world.spawn(Said(jumped.seat))
+
+    def make():
+        app = walkers()
+        seen[app] = []
+        app.add_system(spawn_for_jumps)
+        app.add_system(lambda world, dt: seen[app].extend(world.added(Said)), "frame")
+        return app
+
+    table = Table(line=BAD, make=make)
+    table.run(2, restless=True)
+    table.run(0.7)
+    for app in table.apps:
+        assert sorted(seen[app]) == [entity for entity, _ in app.world.query(Said)] != []
+
+
 def test_lasting_effects_happen_once_for_each_tick():
     done = {}
 
