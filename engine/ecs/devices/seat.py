@@ -14,9 +14,13 @@ class ActionState(NamedTuple):
     """What `Input` answers in one tick about an action, an axis or a control."""
 
     axis: float = 0.0
+    """From -1 to 1 for an axis, and from 0 to 1 for anything else."""
     held: bool = False
+    """Whether it is down in this tick, however briefly."""
     pressed: bool = False
+    """Whether it went down in this tick."""
     released: bool = False
+    """Whether its last control came up in this tick."""
 
     @property
     def stays_held(self) -> bool:

@@ -296,7 +296,7 @@ class InputSource:
         before = PRESENCES.intersection(self.frame.still_down())
         return replace(
             frame,
-            values=frame.values | dict.fromkeys(sorted(present), 1.0),
+            values=dict(frame.values) | dict.fromkeys(sorted(present), 1.0),
             pressed=frame.pressed | (present - before),
             released=frame.released | (before - present),
         )
