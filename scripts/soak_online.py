@@ -19,6 +19,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from engine import App
+from engine.plugin import TickControl
 from game.rally.game import setup
 
 LOOPBACK = "127.0.0.1"
@@ -32,8 +33,8 @@ LATE_JOIN_AT = 0.4
 KEY_CHANCES = {"w": 0.8, "s": 0.1, "a": 0.3, "d": 0.3, "space": 0.1, "r": 0.02, "return": 0.05}
 """How likely each key is to be down after a change."""
 CHANGES_A_SECOND = 6
-LINGER_SECONDS = 3
-"""Each process plays on for so long, so that the others can confirm the last tick too."""
+LINGER_SECONDS = 30
+"""The host plays on for at most so long, until each guest has confirmed the last tick and left."""
 STARTING_SECONDS = 60
 LARGEST_PACKET = 65536
 
@@ -47,19 +48,25 @@ def rally():
 # A player's process
 
 
+def is_done(app, seconds):
+    net = app.net
+    has_guests = net.player == 0 and len(net.players) > 1
+    last_tick = (seconds + LINGER_SECONDS if has_guests else seconds) * RATE
+    return net.state in ("offline", "lost") or net.stats.checked_tick >= last_tick
+
+
 def play(app, seconds, seed, after_frame=lambda: None):
     """Play in real time, then print the checksum of each second and the figures."""
     chance = random.Random(seed)
     checksums = {}
     last = time.perf_counter()
-    last_tick = (seconds + LINGER_SECONDS) * RATE
-    while app.net.state not in ("offline", "lost") and app.net.stats.checked_tick < last_tick:
+    while not is_done(app, seconds):
         time.sleep(max(last + 1 / RATE - time.perf_counter(), 0))
+        now = time.perf_counter()
         # Until play is under way, the keys would work the buttons of the online screen.
-        if app.net.stats.checked_tick and chance.random() < CHANGES_A_SECOND / RATE:
+        if app.net.stats.checked_tick and chance.random() < CHANGES_A_SECOND * (now - last):
             key = chance.choice(list(KEY_CHANCES))
             app.input.press(key, float(chance.random() < KEY_CHANCES[key]))
-        now = time.perf_counter()
         app.advance(now - last)
         last = now
         checksums[app.net.stats.checked_tick] = app.net.stats.checksum
@@ -183,6 +190,8 @@ def soak(options):
         offline = rally()
         offline.replay(recording)
         offline.step(options.seconds * RATE - offline.tick)
+    control = TickControl(offline)
+    replayed = control.combined(control.checksums())  # as online, without what is only cosmetic
     for name, report in zip(("host", "guest", "guest", "late guest"), reports, strict=True):
         rate = report["bytes_sent"] / options.seconds
         print(
@@ -190,8 +199,8 @@ def soak(options):
             f"{report['repairs']} repairs, delay {report['delay']}, {rate:,.0f} bytes sent a second. "
             f"{report['reason']}"
         )
-    print(f"replay: checksum {offline.checksum()}")
-    is_one = {report["final"] for report in reports} == {offline.checksum()}
+    print(f"replay: checksum {replayed}")
+    is_one = {report["final"] for report in reports} == {replayed}
     print("one checksum" if is_one else "THE CHECKSUMS DIFFER")
     return int(not is_one)
 
