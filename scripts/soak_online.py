@@ -35,6 +35,8 @@ KEY_CHANCES = {"w": 0.8, "s": 0.1, "a": 0.3, "d": 0.3, "space": 0.1, "r": 0.02, 
 CHANGES_A_SECOND = 6
 LINGER_SECONDS = 30
 """The host plays on for at most so long, until each guest has confirmed the last tick and left."""
+FINAL_SECONDS = 5
+"""One slow frame may confirm two checks, so the last that all have seen may be a little before the end."""
 STARTING_SECONDS = 60
 LARGEST_PACKET = 65536
 
@@ -56,7 +58,7 @@ def is_done(app, seconds):
 
 
 def play(app, seconds, seed, after_frame=lambda: None):
-    """Play in real time, then print the checksum of each second and the figures."""
+    """Play in real time, then print the last checksums and the figures."""
     chance = random.Random(seed)
     checksums = {}
     last = time.perf_counter()
@@ -71,7 +73,7 @@ def play(app, seconds, seed, after_frame=lambda: None):
         last = now
         checksums[app.net.stats.checked_tick] = app.net.stats.checksum
         after_frame()
-    final = checksums.get(seconds * RATE)
+    final = [(tick, checksums[tick]) for tick in checksums if tick >= (seconds - FINAL_SECONDS) * RATE]
     print(json.dumps({"final": final, "reason": app.net.reason, **asdict(app.net.stats)}), flush=True)
 
 
@@ -187,20 +189,24 @@ def soak(options):
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder, "match.rec")
         reports = run_match(options, recording)
+        finals = [dict(report["final"]) for report in reports]
+        common_ticks = set.intersection(*map(set, finals))
+        assert common_ticks, f"not everyone reached the end: {reports}"
+        tick = max(common_ticks)
         offline = rally()
         offline.replay(recording)
-        offline.step(options.seconds * RATE - offline.tick)
+        offline.step(tick - offline.tick)
     control = TickControl(offline)
     replayed = control.combined(control.checksums())  # as online, without what is only cosmetic
-    for name, report in zip(("host", "guest", "guest", "late guest"), reports, strict=True):
+    for name, report, final in zip(("host", "guest", "guest", "late guest"), reports, finals, strict=True):
         rate = report["bytes_sent"] / options.seconds
         print(
-            f"{name}: checksum {report['final']}, {report['corrections']} corrections, "
+            f"{name}: checksum {final[tick]}, {report['corrections']} corrections, "
             f"{report['repairs']} repairs, delay {report['delay']}, {rate:,.0f} bytes sent a second. "
             f"{report['reason']}"
         )
-    print(f"replay: checksum {replayed}")
-    is_one = {report["final"] for report in reports} == {replayed}
+    print(f"replay: checksum {replayed}, at tick {tick}")
+    is_one = {final[tick] for final in finals} == {replayed}
     print("one checksum" if is_one else "THE CHECKSUMS DIFFER")
     return int(not is_one)
 
