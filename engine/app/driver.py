@@ -1,6 +1,7 @@
 """How a plugin takes over the App's ticks, as online play does in order to roll them back."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -79,21 +80,19 @@ class TickControl:
 
     def take(self, driver: TickDriver) -> None:
         """From the next frame on, the driver runs the ticks."""
-        from engine.ecs.frame_changes import FrameChanges
-
         self.require_free("TickControl.take")
         require(self._runtime.driver is None, "the app's ticks have a driver already")
         self._runtime.driver = driver
         self._timeline.driver = driver
         self._timeline.rewinder.forget()
-        self._internals.frame_changes = FrameChanges()
         self._internals.effects.begin_speculation()
+        self.forget_frame_edits()
 
     def release(self) -> None:
         """Give the ticks back to the App's clock. Any recording goes on from the present state."""
         self._runtime.driver = None
+        self._runtime.frame_edits = None
         self._timeline.driver = None
-        self._internals.frame_changes = None
         self._internals.effects.end_speculation()
         self._timeline.edited()
 
@@ -116,6 +115,8 @@ class TickControl:
         if not again:
             for hooks in self._runtime.hooks.items:
                 hooks.after_tick()
+        elif self._runtime.frame_edits:
+            self._runtime.frame_edits.repeat()
 
     def show_events(self, events: Iterable[object]) -> None:
         """Have this frame's systems see some events."""
@@ -127,8 +128,26 @@ class TickControl:
         """Go back to an `App.snapshot` at once. Unlike `App.restore`, this doesn't count as an edit."""
         self._timeline.roll_back(snapshot)
         self._runtime.driven_structure = None
-        if self._internals.frame_changes:
-            self._internals.frame_changes.note_rollback(snapshot.tick)
+        if self._runtime.frame_edits:
+            self._runtime.frame_edits.repeat()
+
+    def correcting(self) -> AbstractContextManager[None]:
+        """For the block of a rollback. In frame systems, `added` and `removed` give its net result."""
+        from engine.ecs.net_changes import showing_net_changes
+
+        return showing_net_changes(self._app.world, self._app.schedule)
+
+    def forget_frame_edits(self) -> None:
+        """A rollback repeats what frame systems wrote to cosmetic components. Call this after a jump."""
+        from engine.persistence.replay.frame_edits import FrameEdits
+
+        self._runtime.frame_edits = FrameEdits(self._app.world)
+
+    def drop_effects(self, up_to: int) -> None:
+        """The unconfirmed ticks up to and including this one will never be proved. Nothing of them lasts."""
+        if speculation := self._internals.effects.speculation:
+            speculation.drop(up_to)
+        self._internals.effects.confirm(up_to)
 
     def checksums(self) -> dict[str, str]:
         """A checksum for each part of the present state, by a name such as "Transform". None is cosmetic."""

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from engine.app.driver import TickDriver
     from engine.app.kept_settings import KeptSettings
     from engine.app.playtest import Playtest
+    from engine.persistence.replay.frame_edits import FrameEdits
     from engine.platform.sound import MemoryOutput
 
 _MIXES_A_SECOND = 60
@@ -81,6 +82,8 @@ class Runtime:
         """What runs the ticks in place of the clock, as in online play."""
         self.driven_structure: tuple[int, ...] | None = None
         """What `Store.structure` gave when the driver's last frame ended, unless it has rolled back since."""
+        self.frame_edits: FrameEdits | None = None
+        """What the game's frame systems have written, while a driver may roll it back."""
 
         # The tools set these.
         self.code: ReloadableCode | None = None
@@ -163,8 +166,6 @@ class Runtime:
             self._run_frame_systems(seconds, for_picture=False)
         finally:
             self._internals.journal.end_frame()
-        if self._internals.frame_changes:
-            self._internals.frame_changes.end_frame()
         self.driven_structure = self._internals.store.structure() if self.driver else None
 
     def note_program_edits(self) -> None:
@@ -266,7 +267,11 @@ class Runtime:
 
     def _run_frame_systems(self, seconds: float, *, for_picture: bool) -> None:
         self.app.schedule.settle()
-        self.app.schedule.run_frame(seconds)
+        if self.frame_edits and any(each.phase == "frame" and not each.plugin for each in self.app.schedule):
+            with self.frame_edits.noting():
+                self.app.schedule.run_frame(seconds)
+        else:
+            self.app.schedule.run_frame(seconds)
         self.runner.run_waiting()
         was_in_frame = self._internals.in_frame
         try:

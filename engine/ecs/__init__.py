@@ -13,7 +13,7 @@ To follow a tick:
 - `clock`: when ticks run.
 - `schedule`: running the systems, in the order that `ordering` works out.
 - `journal`: the events and component changes that each system has yet to read.
-- `frame_changes`: keeping a rollback from repeating those changes to the frame systems.
+- `net_changes`: keeping a rollback from repeating those changes to the frame systems.
 - `changes` and `column_copies`: finding the values that have been edited.
 - `hierarchy/`: Transform, and the world matrices.
 - `each/`: systems that are written for one entity, and compiled.

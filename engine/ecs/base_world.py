@@ -417,14 +417,7 @@ class BaseWorld:
         if self._store.unrecorded:
             self._store.record_changes()
         batches = self._internals.journal.unread((happening, cls))
-        if not batches:
-            return NO_IDS
-        entities = distinct(np.concatenate(batches))
-        frame_changes = self._internals.frame_changes
-        running = self._internals.running
-        if frame_changes and running and running.phase == "frame":
-            return frame_changes.untold((running.number, happening, cls), entities, self.tick)
-        return entities
+        return distinct(np.concatenate(batches)) if batches else NO_IDS
 
     def _row(self, entity: int) -> int:
         self._activate()

@@ -51,6 +51,8 @@ class EffectGate:
         self.is_rewinding = False
         self._unwritten: dict[Path, str] = {}
         self._protected: list[ProtectedAttribute] = []
+        self.shared: dict[tuple[str, str], ProtectedAttribute] = {}
+        """The protected attributes that go along with a host's state, by their owner's name and their own."""
         self._hooks: list[SpeculationHooks] = []
         self.speculation: Speculation | None = None
         """The effects of an online match's unconfirmed ticks."""
@@ -82,9 +84,11 @@ class EffectGate:
             return self.speculation.is_final_run()
         return not self.is_repeating
 
-    def protect(self, owner: Callable[[], object], *attributes: str) -> None:
+    def protect(self, owner: Callable[[], object], *attributes: str, shared_as: str = "") -> None:
         for name in attributes:
             self._protected.append(ProtectedAttribute(owner, name))
+            if shared_as:
+                self.shared[shared_as, name] = self._protected[-1]
             if self.is_speculating and self.speculation:  # this very tick has woken its plugin
                 self.speculation.hold(self._protected[-1])
 

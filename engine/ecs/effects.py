@@ -31,11 +31,13 @@ class Effects(Protocol):
         `key` says what is the same, such as a sound's file. By default it is the code of `action`.
         """
 
-    def protect(self, owner: Callable[[], object], *attributes: str) -> None:
+    def protect(self, owner: Callable[[], object], *attributes: str, shared_as: str = "") -> None:
         """Have a rewind leave these attributes of `owner()` as it found them.
 
         It is for what ticks may set but no snapshot holds, such as the volumes. Online, what a tick sets
         is seen by later ticks at once, and by all else when the tick is confirmed.
+        With `shared_as`, the name of the owner's class, a guest that has missed such a tick gets the value
+        along with the host's state. It must be a number, a text, a file or None.
         """
 
     def add_hooks(self, hooks: SpeculationHooks) -> None:

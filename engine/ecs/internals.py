@@ -19,7 +19,6 @@ from engine.errors import EngineError
 from engine.maths.vec import Array
 
 if TYPE_CHECKING:
-    from engine.ecs.frame_changes import FrameChanges
     from engine.ecs.hierarchy.corrections import Glides
 
 Classes: TypeAlias = tuple[type, ...]
@@ -96,8 +95,6 @@ class Internals:
         self.in_tick = False
         self.in_frame = False
         """Whether the frame systems are running."""
-        self.frame_changes: FrameChanges | None = None
-        """None unless ticks may be rolled back."""
         self.effects = EffectGate()
         self.input = InputSource(self.effects, self)
         self.glides: Glides | None = None

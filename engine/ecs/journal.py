@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import groupby, repeat
 from operator import attrgetter, itemgetter
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -32,6 +32,14 @@ _FEWEST_TO_CONDENSE = 16
 _NO_LIMIT = 1 << 62
 
 
+class NetChanges(NamedTuple):
+    """What a rollback has come to for a frame system, which must not hear of its ticks a second time."""
+
+    until: int
+    """They stand in for the entries before this stamp."""
+    entities: dict[Topic, list[Array]]
+
+
 @dataclass(slots=True)
 class JournalCursor:
     """How far one system has read."""
@@ -49,6 +57,8 @@ class JournalCursor:
     """Those that it first asked for while dormant. They count as asked once this run has ended."""
     skipped: bool = False
     """Whether its `when` has held it back since it last ran."""
+    net_changes: NetChanges | None = None
+    """None unless it is a frame system's, and there has been a rollback since it last ran."""
 
     def restamped(self, since: int, tick: int) -> "JournalCursor":
         """A copy for a journal with other stamps."""
@@ -70,6 +80,7 @@ class JournalCursor:
         self.has_run = True
         self.skipped = False
         self.first_unseen = 0
+        self.net_changes = None
         if self.asking:
             self.asked = self.asked | self.asking
             self.asking = frozenset()
@@ -147,10 +158,17 @@ class Journal:
             reader.asking |= {topic}
             return self.between(topic, self._tick_before_began, self.until)
         reader.note_question(topic)
-        values = self.between(topic, reader.since, self.until)
+        values = self.since_last_run(reader, topic, self.until)
         if topic[0] == "lost" and reader.first_unseen and not self._is_active(reader):
             return [ids[ids < reader.first_unseen] for ids in values]
         return values
+
+    def since_last_run(self, reader: JournalCursor, topic: Topic, until: int | None) -> list[EntryValue]:
+        """A topic's values from a system's last run, up to but not including the stamp `until`."""
+        net = reader.net_changes
+        if net and topic in net.entities:
+            return net.entities[topic] + self.between(topic, net.until, until)
+        return self.between(topic, reader.since, until)
 
     def begin_tick(self, rows_of: Callable[[Array], Array]) -> None:
         """Start a tick, and forget what every system has read. `rows_of` gives 0 for a despawned entity."""

@@ -95,6 +95,8 @@ class Speculation:
 
     def __init__(self, protected: Sequence[_Attribute]) -> None:
         self._protected = protected
+        self.left_by_ticks: dict[_Attribute, object] = {}
+        """What confirmed ticks last gave each protected attribute, whatever the player has made of it."""
         self._runs: list[_TickEffects] = []
         """One for each unconfirmed tick, oldest first."""
         self._running: _TickEffects | None = None
@@ -202,11 +204,16 @@ class Speculation:
     def first_needing_final_run(self, up_to: float = math.inf) -> int | None:
         return next((run.tick for run in self._runs if run.needs_final_run and run.tick <= up_to), None)
 
+    def drop(self, up_to: int) -> None:
+        """Forget what the runs up to and including this tick have waiting."""
+        self._runs = [run for run in self._runs if run.tick > up_to]
+
     def confirm(self, up_to: int) -> None:
         self._confirmed = max(self._confirmed, up_to)
         self._forget_unclaimed(before=up_to - SAME_EFFECT_TICKS)
         while self._runs and self._runs[0].tick <= up_to:
             run = self._runs.pop(0)
+            self.left_by_ticks |= run.attributes
             for attribute, value in run.attributes.items():
                 attribute.write(value)
             for action in run.lasting:

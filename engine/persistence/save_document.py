@@ -77,6 +77,8 @@ class SaveDocument(TypedDict, total=False):
     values: Packed
     checked: list[str]
     """In a state for another machine, the plugins' states that have a part in the checksum."""
+    shared: list[tuple[str, str, Packed]]
+    """In a state for another machine, what ticks set outside it: each owner, attribute and value."""
 
     # What it takes to unpack the above.
     branches: list[Packed]

@@ -33,7 +33,7 @@ class Guesser:
 
     def roll_back(self, tick=0):
         present = self.app.tick
-        with smoothing_correction(self.app.world):
+        with self.control.correcting(), smoothing_correction(self.app.world):
             self.control.restore(self.snapshots[tick])
             while self.app.tick < present:
                 self._tick(again=True)

@@ -17,7 +17,20 @@ from fuzz import arena
 import busy
 import kept
 import yard
-from engine import App, Collider, EngineError, File, Mesh, RigidBody, Sound, Transform, Transient
+from engine import (
+    App,
+    Collider,
+    Emitter,
+    EngineError,
+    File,
+    Mesh,
+    Particles,
+    RigidBody,
+    Scatter,
+    Sound,
+    Transform,
+    Transient,
+)
 from engine.features.net.errors import PeerError
 from engine.features.net.state_transfer import hold_parts, load_state, pack_state
 from engine.persistence.peers import limits
@@ -448,6 +461,43 @@ def test_a_host_does_not_choose_how_often_rapier_iterates():
     host.step(3)
     guest.step(3)
     assert guest.checksum() == host.checksum()
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_physics_that_counts_soft_bodies_is_refused(padded):
+    def edit(document, arrays):
+        number = dict(document["states"])["physics"][2][1]
+        sound = arrays[number]
+        damaged = sound.copy()
+        damaged[-4] = 127
+        arrays[number] = np.concatenate([damaged, sound[-100:]]) if padded else damaged
+
+    host = game(RigidBody(), Collider())
+    host.step(3)
+    assert_refused(tampered(host, edit), "physics can't be read")
+
+
+def test_an_absurd_burst_makes_no_more_particles_than_the_limit():
+    def edit(document, arrays):
+        column_of(document, arrays, "engine.Emitter", "burst")[0] = 1 << 60
+
+    guest = game()
+    load_state(guest, tampered(game(Emitter()), edit))
+    guest.step()
+    assert len(guest.world.resource(Particles)) == 200_000
+
+
+def test_an_absurd_density_is_refused():
+    scatter = Scatter()
+    object.__setattr__(scatter, "density", 1e12)
+    assert_refused(pack_state(game(scatter)), "density")
+
+
+def test_a_shared_attribute_names_no_file_outside_the_game(tmp_path):
+    def edit(document, arrays):
+        document["shared"] = [["Audio", "music", (tmp_path / "a.ogg").as_posix()]]
+
+    assert_refused(tampered(game(), edit), "outside the game")
 
 
 def test_a_panic_in_rapiers_step_is_an_ordinary_error(monkeypatch):

@@ -1,5 +1,6 @@
 """This machine's seat in an online match: turning its devices into a SeatInput, and seats into a frame."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
@@ -31,6 +32,8 @@ MessageFitter: TypeAlias = Callable[[tuple[object, ...]], tuple[object, ...]]
 _UNBOUND_NAMES = frozenset((*CONTROLS, *STANDARD))
 """What a tick can ask about without binding it."""
 _NOTCHES = frozenset(("wheel up", "wheel down"))
+_PRESSES_KEPT = 128
+"""No delay and rollback together span more ticks with a press."""
 
 
 class SeatDealer:
@@ -45,6 +48,8 @@ class SeatDealer:
         self.fit_messages: MessageFitter = tuple
         self._last_dealt = EMPTY_FRAME
         """The devices' share of the last tick that was taken."""
+        self._presses: deque[tuple[int, InputFrame]] = deque(maxlen=_PRESSES_KEPT)
+        """The latest ticks that were taken with a press in them, each with the devices' share."""
         self._source = source
         self._unseen = EMPTY_FRAME
         """The sum of the ticks that were taken since the last frame, if they have a script or the wheel."""
@@ -69,6 +74,10 @@ class SeatDealer:
             frame = self._without_typing(source.devices.deal())
         actions = self._actions(frame)
         self._last_dealt = frame
+        while self._presses and self._presses[-1][0] >= tick:  # the state has jumped back
+            self._presses.pop()
+        if frame.pressed:
+            self._presses.append((tick, frame))
         if source.script or frame.wheel:
             self._unseen = added_up(self._unseen, frame)
         return SeatInput(
@@ -133,14 +142,17 @@ class SeatDealer:
         actions: dict[str, ActionState] = {}
         for name, binding in self._resolved.items():
             state = action_state(frame, binding)
-            if name in just_asked and not state.pressed:
-                # The first tick that asked about it would have had this press, but it wasn't sent.
-                missed = action_state(self._last_dealt, binding)
-                if missed.pressed:
-                    state = state._replace(pressed=True) if state.held else missed._replace(released=True)
+            if name in just_asked and not state.pressed and (missed := self._missed_press(name, binding)):
+                state = state._replace(pressed=True) if state.held else missed._replace(released=True)
             if state != AT_REST and len(actions) < SeatInput.MAX_ACTIONS:
                 actions[short_name(name)] = state
         return actions
+
+    def _missed_press(self, name: str, binding: Binding) -> ActionState | None:
+        """One that the ticks would have had since they began to ask about a name, but that wasn't sent."""
+        first_asked = self._source.read_in_ticks.get(name, self._source.seated_tick)
+        states = (action_state(frame, binding) for tick, frame in self._presses if tick >= first_asked)
+        return next((state for state in states if state.pressed), None)
 
     def _follow_the_game(self) -> set[str]:
         """Bring `_resolved` up to date. It returns the unbound names that ticks have just begun to read."""
@@ -155,11 +167,11 @@ class SeatDealer:
         self._resolved_from = (
             dict(source.bindings),
             dict(source.player_bindings),
-            set(source.read_in_ticks),
+            dict(source.read_in_ticks),
             self.seat,
         )
         bound = {without_player(name) for name in source.game_bindings}
-        unbound = ((self._mentioned | source.read_in_ticks) & _UNBOUND_NAMES) - bound
+        unbound = ((self._mentioned | source.read_in_ticks.keys()) & _UNBOUND_NAMES) - bound
         just_asked = unbound - self._resolved.keys()
         self._resolved = {name: self.binding(name) for name in (*sorted(bound), *sorted(unbound))}
         return just_asked

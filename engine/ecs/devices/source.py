@@ -102,8 +102,10 @@ class InputSource:
         """None unless this machine is in an online match."""
         self.next_seats: InputFrame | None = None
         """What the match has for the next tick."""
-        self.read_in_ticks: set[str] = set()
-        """The names that the ticks of a match have asked about."""
+        self.read_in_ticks: dict[str, int] = {}
+        """The names that the ticks of a match have asked about, each with the tick that first did."""
+        self.seated_tick = 0
+        """The tick of a match that is running, or ran last."""
         self.tick_systems: Callable[[], list[object]] = list
         """Gives the functions that run in ticks."""
         self.register_message: Callable[[type], object] = lambda cls: None
@@ -304,6 +306,7 @@ class InputSource:
     def _begin_seated_tick(self, frame: InputFrame, tick: int) -> None:
         """The frame systems hear of a tick only when it first runs, and not again in a rollback."""
         self.frame = frame
+        self.seated_tick = tick
         self.next_seats = None
         self._sent_by_ticks = []
         is_new = not 0 <= self._newest_seated_tick - tick < _LONGEST_ROLLBACK

@@ -15,9 +15,10 @@ def install_input(world: BaseWorld, schedule: Schedule) -> None:
     source.tick_systems = lambda: [entry.system for entry in schedule if entry.phase != "frame"]
     source.register_message = partial(internals(world).registry.add, component=False)
     resource = world.add_resource(Input(source))
-    effects(world).protect(lambda: resource, "capture_mouse", "sensitivity", "dead_zone")
+    effects(world).protect(lambda: resource, "capture_mouse", shared_as="Input")
+    effects(world).protect(lambda: resource, "sensitivity", "dead_zone")
     for number in range(PLAYERS):
-        effects(world).protect(partial(resource.player, number), "capture_mouse")
+        effects(world).protect(partial(resource.player, number), "capture_mouse", shared_as=f"Input {number}")
     effects(world).protect(lambda: source, "bindings", "game_bindings", "script")
     effects(world).protect(lambda: source.seats, "wanted", "pads")
     schedule.add(read_input, "input")

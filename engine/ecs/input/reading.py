@@ -240,7 +240,7 @@ class PlayerInput:
         name = str(name).lower()
         source = self._source
         if source.phase.in_tick:
-            source.read_in_ticks.add(name)
+            source.read_in_ticks.setdefault(name, source.seated_tick)
         if source.dealer and self._reads_devices(frame):
             return action_state(frame, source.dealer.binding(name))
         seat = frame.seats[self._player] if frame.seats else None

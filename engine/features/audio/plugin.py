@@ -19,7 +19,8 @@ def install(app: App) -> None:
     world = app.world
     declare(world, Sound, Listener, cosmetic=True)
     declare(world, Audio, component=False)
-    effects(world).protect(lambda: world.resource(Audio), "music", "volumes", "fade")
+    effects(world).protect(lambda: world.resource(Audio), "music", "fade", shared_as="Audio")
+    effects(world).protect(lambda: world.resource(Audio), "volumes")
     starts = SoundStarts(world)
     effects(world).add_hooks(starts)
     add_hooks(app, AudioHooks(world, starts))

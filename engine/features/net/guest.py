@@ -179,7 +179,8 @@ class MatchGuest(Peer):
             return
         self._loaded_at = self._now
         rollback = match.rollback
-        rollback.limit = max(rollback.limit, state.shared_until)
+        if not state.report:  # ticks that began from a drifted state prove nothing
+            rollback.limit = max(rollback.limit, state.shared_until)
         rollback.correct()
         rollback.replace_state(
             state.turn, lambda: load_state(self._app, state.data), smoothly=bool(state.report)

@@ -123,14 +123,17 @@ class Rollback:
         """Go on from the edited present. The streams must hold what was guessed for the turns before it."""
         self._confirm(self.turn)
         self._begin_afresh()
+        self._control.forget_frame_edits()
         self._owner.on_jump()
 
     def replace_state(self, turn: int, load: Callable[[], object], *, smoothly: bool) -> None:
         """Have `load` give the world the host's state at the start of a turn, and run on to the present."""
         present = self.turn
-        with smoothing_correction(self._world) if smoothly else nullcontext():
+        if not smoothly:
+            self._control.forget_frame_edits()
+        with self._control.correcting(), smoothing_correction(self._world) if smoothly else nullcontext():
             load()
-            confirm_ticks(self._world, turn - 1)
+            self._control.drop_effects(turn - 1)
             self._runs = {later: run for later, run in self._runs.items() if later >= turn}
             self._take_back(turn)
             self.turn = turn
@@ -152,7 +155,7 @@ class Rollback:
         while self._snapshots[-1][0] > turn:
             self._snapshots.pop()
         start, snapshot = self._snapshots[-1]
-        with smoothing_correction(self._world):
+        with self._control.correcting(), smoothing_correction(self._world):
             with self.costs.restore.measuring():
                 self._control.restore(snapshot)
             self._take_back(start)

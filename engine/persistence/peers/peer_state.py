@@ -17,6 +17,7 @@ from engine.persistence.peers.envelope import Envelope, seal, unseal
 from engine.persistence.peers.game_classes import PeerClasses
 from engine.persistence.peers.game_folders import GameFolders
 from engine.persistence.peers.pieces import DIGEST_BYTES, large_pieces
+from engine.persistence.peers.shared_attributes import SharedValues, pack_shared, read_shared, take_up_shared
 from engine.persistence.peers.strict_unpacking import StrictUnpacker
 from engine.persistence.replay.restore import restore_state
 from engine.persistence.replay.tick_runner import TickRunner
@@ -44,6 +45,7 @@ def envelope_of(runner: TickRunner) -> Envelope:
     classes = PeerClasses(world, {}, folders)
     packer = Packer(classes.name_of, external_objects(world), (), folders.routes_to)
     document: SaveDocument = {"format": FORMAT, **pack_state(world, state, packer)}
+    document["shared"] = pack_shared(world, packer)
     describe_contents(document, packer, classes)
     document["checked"] = _checked_states(runner)
     return Envelope(document, packer.arrays)
@@ -76,7 +78,7 @@ def load_peer_state(runner: TickRunner, data: bytes, held: Mapping[bytes, bytes]
     runner.require_between_ticks("a system can't load another machine's state")
     with refusing_damage():
         envelope = unseal(data, held)
-        state = _read(runner, envelope)
+        state, shared = _read(runner, envelope)
     before = runner.snapshot()
     try:
         with refusing_damage():
@@ -88,6 +90,7 @@ def load_peer_state(runner: TickRunner, data: bytes, held: Mapping[bytes, bytes]
     except EngineError:
         runner.restore(before)
         raise
+    take_up_shared(runner.world, shared)
 
 
 @contextmanager
@@ -107,7 +110,7 @@ def refusing_damage() -> Iterator[None]:
         raise EngineError("".join(printable)) from error
 
 
-def _read(runner: TickRunner, envelope: Envelope) -> WorldState:
+def _read(runner: TickRunner, envelope: Envelope) -> tuple[WorldState, SharedValues]:
     world = runner.world
     document = envelope.document
     require(document["format"] == FORMAT and "journal" in document, "it is in another format")
@@ -116,6 +119,7 @@ def _read(runner: TickRunner, envelope: Envelope) -> WorldState:
     unpacker = StrictUnpacker(world, envelope, GameFolders(world, runner.save_context.scenes))
     _check_tables(envelope, unpacker)
     state = StateReader(world, runner.schedule, document, unpacker).read()
+    shared = read_shared(world, document["shared"], unpacker)
     _check_counts(state)
     check_consistent(state, unpacker.handles)
     require(not missing_components(world, state), "an entity lacks a component that another requires")
@@ -132,7 +136,7 @@ def _read(runner: TickRunner, envelope: Envelope) -> WorldState:
             check(data)
     if runner.source.own_seat is None:
         state.queued_input = runner.source.waiting()
-    return state
+    return state, shared
 
 
 def _checked_states(runner: TickRunner) -> list[str]:

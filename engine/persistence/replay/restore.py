@@ -214,7 +214,7 @@ def _update_in_place(pairs: list[tuple[object, object]], copier: Copier) -> None
         if type(live) is not cls or id(stored) in copier.memo or id(live) in matched:
             continue
         is_same = strategy_for(cls) is PLAIN_OBJECT and has_same_attributes(live, stored)
-        if is_same or _is_editable(cls):
+        if is_same or is_editable(cls):
             copier.memo[id(stored)] = live
             matched.add(id(live))
             if not is_same:
@@ -228,7 +228,7 @@ def _update_in_place(pairs: list[tuple[object, object]], copier: Copier) -> None
 
 
 @per_class
-def _is_editable(cls: type) -> bool:
+def is_editable(cls: type) -> bool:
     """Whether its objects can be given other values. One of a frozen dataclass may be shared, or hashed."""
     is_frozen = hasattr(cls, "__dataclass_params__") and cls.__dataclass_params__.frozen
     return has_fields(cls) and not is_frozen

@@ -1,5 +1,7 @@
 """One of Rapier's worlds: its parts, its step and its snapshots."""
 
+import struct
+from functools import cache
 from typing import TypeAlias
 
 import rapier3d as rp
@@ -146,8 +148,18 @@ def _restore(snapshot: RapierSnapshot) -> rp.PhysicsWorld:
         space = rp.PhysicsWorld.restore(data)
     except Exception as error:  # Rapier has its own error classes.
         raise ValueError(f"its physics can't be read: {error}") from None
+    if not data.endswith(_no_soft_bodies()) or len(space.soft_bodies):
+        raise ValueError("its physics has soft bodies, which no game can make")
     # No game chooses these, and a damaged count of iterations would make a step hang or abort.
     parameters = rp.IntegrationParameters()
     parameters.dt = space.integration_parameters.dt
     space.integration_parameters = parameters
     return space
+
+
+@cache
+def _no_soft_bodies() -> bytes:
+    """How a snapshot ends. After the gravity come only the soft bodies, whose count a step would trust."""
+    gravity = (1.0, 2.0, 3.0)
+    empty: bytes = rp.PhysicsWorld(gravity).snapshot()
+    return empty.rpartition(struct.pack("<3f", *gravity))[2]
