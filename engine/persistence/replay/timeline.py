@@ -126,6 +126,11 @@ class Timeline:
         """Restore a snapshot for the driver, which is about to run the same ticks again."""
         self.runner.restore(snapshot._state)
 
+    @property
+    def is_guests_tick(self) -> bool:
+        """Whether a tick is running on a guest of a match, which leaves its saves and loads to the host."""
+        return self.driver is not None and self._internals.in_tick and not self.driver.may_jump
+
     def _may_jump_online(self, driver: DriverOfTicks, what: str) -> bool:
         """Every machine runs a tick that asks for a jump. Only the host makes it, in the tick's final run."""
         if self._internals.in_tick:
@@ -142,8 +147,9 @@ class Timeline:
         """Do something that writes or deletes a file, between ticks. A repeated tick changes no file.
 
         Online, it is done after the tick's final run, so that a save holds that tick's true state.
+        A guest's ticks change none, or the host's game would replace the guest's own autosave.
         """
-        if self.effects.may_last():
+        if not self.is_guests_tick and self.effects.may_last():
             self.runner.run_between_ticks(action)
 
     def load(self, path: PathLike) -> None:

@@ -106,6 +106,8 @@ class Saves:
     def load(self, name: str) -> None:
         """As `App.load_game`."""
         path = self._path(name)
+        if self._timeline.is_guests_tick:  # Only the host needs to have the slot.
+            return
         if not path.exists() and not self._timeline.effects.is_repeating:
             names = [file.stem for file in self._files()]
             raise EngineError(f"no saved game is named {name!r}{suggest(name, names)}")
