@@ -170,3 +170,54 @@ def test_a_frame_system_may_write_what_is_only_shown():
             app.add_system(show, "frame")
         """
     assert "sync test passed" in sync_test(code, status=0)
+
+
+PROGRAM = """
+from engine import App, Transform
+from rules import STEP
+
+app = App("Program", seed=7)
+box = app.world.spawn(Transform(), name="box")
+calls = []
+
+@app.system
+def slide(world, dt):
+    calls.append(dt)
+    world.get(box, Transform).position[0] += %s
+
+if __name__ == "__main__":
+    app.run()
+    print("the window was closed")
+"""
+
+
+def run_program(step, *options, status=0):
+    write("mine/rules.py", "STEP = 2")
+    write("mine/main.py", PROGRAM % step)
+    return ecliptic("run", "mine/main.py", "--ticks", 10, *options, status=status)
+
+
+def test_a_whole_program_runs_with_no_window():
+    assert run_program("STEP").stdout.splitlines()[-1].split() == ["box", "20.000", "0.000", "0.000"]
+
+
+def test_a_program_keeps_its_own_seed_unless_one_is_given():
+    own, same, other = (
+        run_program("world.random.random()", *seed).stdout for seed in ([], ["--seed", 7], ["--seed", 0])
+    )
+    assert own == same != other
+
+
+def test_a_whole_program_passes():
+    assert "sync test passed" in run_program("STEP", "--sync-test").stdout
+
+
+def test_a_whole_program_s_fault_is_named():
+    report = run_program("len(calls)", "--sync-test", status=1).stderr
+    assert "`slide` (main.py:" in report
+    assert "the global `calls`" in report
+
+
+def test_a_program_that_never_runs_its_app_is_refused():
+    write("idle.py", "import engine")
+    assert "without calling app.run()" in ecliptic("run", "idle.py", "--ticks", 1, status=2).stderr

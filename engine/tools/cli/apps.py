@@ -75,9 +75,8 @@ def _title_for(scene: Path) -> str:
 @contextmanager
 def open_scene(request: SceneRequest, **keywords: Unpack[AppKeywords]) -> Iterator[OpenedScene]:
     """The app for a command. It is closed afterwards. A command that draws gives it a `size`."""
-    _check_files_of(request)
+    recording = recording_for(request)
     options = {name: value for name, value in request.sample_options.items() if value is not None}
-    recording = Recording(request.replay) if request.replay else None
     if recording:
         keywords["seed"] = recording.seed
         keywords["rate"] = recording.rate
@@ -98,21 +97,30 @@ def open_scene(request: SceneRequest, **keywords: Unpack[AppKeywords]) -> Iterat
             app.runtime.options = sample(app, **arguments) or options
         else:
             app.load_scene(request.scene)
-        if request.bindings:
-            app.input.load_bindings(request.bindings)
+        yield attach_input(app, request, recording)
+
+
+def attach_input(app: App, request: SceneRequest, recording: Recording | None) -> OpenedScene:
+    """Give the app the request's bindings, script and replay, and start its recording."""
+    if request.bindings:
+        app.input.load_bindings(request.bindings)
+    if request.script:
         app.input.play_script(request.script)
-        if recording:
-            app.runtime.timeline.play(recording)
+    if recording:
+        app.runtime.timeline.play(recording)
+    if request.record:
         app.record(request.record)
-        yield OpenedScene(app, recording.ticks if recording else 0)
+    return OpenedScene(app, recording.ticks if recording else 0)
 
 
-def _check_files_of(request: SceneRequest) -> None:
+def recording_for(request: SceneRequest) -> Recording | None:
+    """The one to replay, if there is one. It refuses files that don't go together."""
     if request.replay is None:
-        return
+        return None
     require(not request.script, "give --input or --replay, not both")
     if request.record:
         require(request.record.resolve() != request.replay.resolve(), "--record would overwrite the replay")
+    return Recording(request.replay)
 
 
 def _find_sample(scene: str) -> _SampleSetup | None:
@@ -121,6 +129,8 @@ def _find_sample(scene: str) -> _SampleSetup | None:
     if scene.lower() in installed:
         setup: _SampleSetup = installed[scene.lower()].load()
         return setup
+    if Path(scene).suffix.lower() == ".py":
+        raise EngineError(f"{scene} is not a scene; start it with `python {scene}`, or give it as a --plugin")
     if not Path(scene).suffix and not Path(scene).is_file():
         raise EngineError(f"there is no sample or scene file named {scene!r}{suggest(scene, installed)}")
     return None

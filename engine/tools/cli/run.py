@@ -14,11 +14,14 @@ from engine.ecs.world import World
 from engine.errors import require
 from engine.graphics.view import camera_view
 from engine.tools.cli import options
-from engine.tools.cli.apps import SceneRequest, open_scene
+from engine.tools.cli.apps import OpenedScene, SceneRequest, open_scene
+from engine.tools.cli.programs import is_program, use_program
 
 
 def run(
-    scene: options.Scene,
+    scene: Annotated[
+        str, typer.Argument(metavar="SCENE", help="A sample's name, a scene file, or a program: main.py.")
+    ],
     ticks: options.Ticks = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the matrices as one JSON object.")] = False,
     sync_test: Annotated[
@@ -29,7 +32,9 @@ def run(
     bindings: options.Bindings = None,
     record: options.Record = None,
     replay: options.Replay = None,
-    seed: options.Seed = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The world's random seed; by default 0, or a program's own.")
+    ] = None,
     count: options.Count = None,
     plan: options.FloorPlan = None,
     players: options.PlayerCount = None,
@@ -46,17 +51,26 @@ def run(
         replay=replay,
         sample_options={"count": count, "plan": plan, "players": players},
     )
-    games_output = sys.stderr if as_json else sys.stdout  # What a plugin prints stays out of the JSON.
-    with redirect_stdout(games_output), open_scene(request, seed=seed) as (app, replay_ticks):
+    results: list[str] = []
+
+    def run_ticks(opened: OpenedScene) -> None:
+        app = opened.app
         app.runtime.start(has_player=False)
-        if ticks is None:
-            ticks = replay_ticks
+        tick_count = opened.replay_ticks if ticks is None else ticks
         if sync_test:
-            _run_sync_test(app, ticks, seed)
+            _run_sync_test(app, tick_count, seed or 0)
         else:
-            app.step(ticks)
-        result = _as_json(app) if as_json else _as_table(app)
-    if as_json or not sync_test:  # A table would bury the verdict.
+            app.step(tick_count)
+        if as_json or not sync_test:  # A table would bury the verdict.
+            results.append(_as_json(app) if as_json else _as_table(app))
+
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # What a game prints stays out of the JSON.
+        if is_program(scene):
+            use_program(request, run_ticks, seed)
+        else:
+            with open_scene(request, seed=seed or 0) as opened:
+                run_ticks(opened)
+    for result in results:
         print(result)
 
 
