@@ -153,14 +153,14 @@ def seat_of(world: World, player: int | None) -> int | None:
         checked_player(player)
     if inner.in_tick:  # It goes by the tick's input, so that a replay of a match answers as the match did.
         return (player or 0) if inner.input.frame.seats else None
-    seat = inner.input.own_seat
+    seat = inner.input.shown_seat
     return seat if seat is None or player is None else player
 
 
 def screen_size_of(world: World, seat: int | None) -> tuple[int, int]:
     """A tick may know only the size in its input, which a replay and every other machine have too."""
     inner = internals(world)
-    if seat is not None and (inner.in_tick or seat != inner.input.own_seat):
+    if seat is not None and (inner.in_tick or seat != inner.input.shown_seat):
         return world.resource(Input).player(seat).screen_size
     picture_size = None if inner.in_tick else service(world, PictureSize).size
     return picture_size or inner.input.screen_size

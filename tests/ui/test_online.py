@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine import EngineError, Ui
+from engine import Camera, EngineError, Ui, shown_players
 from engine.features.net import transport
 from engine.features.net.transport.memory import MemoryNetwork
 from engine.plugin import shown_text
@@ -292,3 +292,22 @@ def test_wrong_options_are_refused(app, options):
     with pytest.raises(EngineError):
         app.screens.add_online(**options)
     assert "online" not in app.screens
+
+
+def test_the_screen_does_not_split_behind_the_news_that_the_host_has_gone():
+    def make():
+        app = walkers()
+        app.screens.add_online()
+        for seat in range(2):
+            app.world.spawn(Camera(player=seat))
+        return app
+
+    table = Table(make=make)
+    table.run(0.2)
+    table.host.net.leave()
+    table.run_until(lambda: table.guest.screens.current == "online")
+    table.run(0.1)
+    assert shown_players(table.guest.world) == [1]
+    table.guest.screens.close()
+    table.run(0.1)
+    assert shown_players(table.guest.world) == [0, 1]

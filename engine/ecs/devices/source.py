@@ -100,6 +100,8 @@ class InputSource:
 
         self.dealer: SeatDealer | None = None
         """None unless this machine is in an online match."""
+        self._former_seat: int | None = None
+        """This machine's seat in a match that has ended, until the next tick."""
         self.next_seats: InputFrame | None = None
         """What the match has for the next tick."""
         self.read_in_ticks: dict[str, int] = {}
@@ -125,6 +127,16 @@ class InputSource:
     def own_seat(self) -> int | None:
         """The player that this machine is in an online match."""
         return self.dealer.seat if self.dealer else None
+
+    @property
+    def shown_seat(self) -> int | None:
+        """The player whose view fills the window, or None if all share it.
+
+        A match that has ended keeps its view while its last tick is on show, as it is behind a menu.
+        """
+        if self.dealer:
+            return self.dealer.seat
+        return self._former_seat if self.frame.seats else None
 
     @property
     def screen_size(self) -> tuple[int, int]:
@@ -182,6 +194,7 @@ class InputSource:
             return
         if self.dealer is None and seat is None:
             return
+        self._former_seat = self.own_seat
         self.dealer = None if seat is None else SeatDealer(self, seat)
         self.seats.is_one_player = seat is not None
         self.next_seats = None
@@ -258,6 +271,7 @@ class InputSource:
 
     def begin_tick(self, tick: int) -> None:
         """Take a tick's input: from a match, a replay or a rewind, or else a script, or else the devices."""
+        self._former_seat = None
         self.tick_captures_mouse = False
         if self.next_seats:
             self._begin_seated_tick(with_messages(self.next_seats, self._sent_by_ticks), tick)

@@ -56,7 +56,7 @@ class CameraLayout(NamedTuple):
 
 def own_seat(world: World) -> int | None:
     """The seat of this machine's screen. A tick must not depend on it."""
-    return internals(world).input.own_seat
+    return internals(world).input.shown_seat
 
 
 def camera_layout(world: World, seat: int | None) -> CameraLayout:
