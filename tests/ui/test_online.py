@@ -6,7 +6,7 @@ from engine import Camera, EngineError, Ui, shown_players
 from engine.features.net import transport
 from engine.features.net.transport.memory import MemoryNetwork
 from engine.plugin import shown_text
-from matches import FRAME, Table, Tally, tally, walkers
+from matches import FRAME, Jumped, Table, Tally, tally, walkers
 
 
 def game():
@@ -311,3 +311,70 @@ def test_the_screen_does_not_split_behind_the_news_that_the_host_has_gone():
     table.guest.screens.close()
     table.run(0.1)
     assert shown_players(table.guest.world) == [0, 1]
+
+
+def table_with_system(system):
+    """`system(app)` runs in every tick of a game that has a pause menu and a screen "talk"."""
+
+    def talk(ui, world):
+        ui.label("Hello")
+
+    def make():
+        app = walkers()
+        app.screens.add_pause()
+        app.screen(talk)
+        app.add_system(lambda world, dt: system(app))
+        return app
+
+    return Table(make=make)
+
+
+def host_jumps(table):
+    table.host.input.press("space")
+    table.run(0.1)
+    table.host.input.release("space")
+    table.run(0.1)
+
+
+def test_a_system_that_rests_while_a_menu_is_open_makes_no_drift():
+    def count_unless_in_menu(app):
+        if not app.screens.current:
+            tally(app).digest += 1
+
+    table = table_with_system(count_unless_in_menu)
+    table.guest.screens.open("pause")
+    assert len(table.agreed()) == 1
+    assert table.guest.net.stats.repairs == 0
+
+
+def test_a_tick_opens_its_screen_beneath_the_pause_menu():
+    table = table_with_system(lambda app: app.world.events(Jumped) and app.screens.open("talk"))
+    table.guest.screens.open("pause")
+    host_jumps(table)
+    assert [app.screens.current for app in table.apps] == ["talk", "pause"]
+    table.guest.screens.close()
+    assert table.guest.screens.current == "talk"
+
+
+@pytest.mark.parametrize("method", ["close", "close_all"])
+def test_a_tick_closes_its_screen_and_not_the_pause_menu(method):
+    table = table_with_system(lambda app: app.world.events(Jumped) and getattr(app.screens, method)())
+    table.guest.screens.open("talk")
+    table.guest.screens.open("pause")
+    host_jumps(table)
+    assert table.guest.screens.current == "pause"
+    table.guest.screens.close()
+    assert table.guest.screens.current is None
+
+
+def test_a_frame_system_opens_a_screen_for_one_player():
+    table = table_with_system(lambda app: None)
+    for app in table.apps:
+
+        def open_for_jumper(world, dt, app=app):
+            if any(jumped.seat == app.net.player for jumped in world.events(Jumped)):
+                app.screens.open("talk")
+
+        app.add_system(open_for_jumper, "frame")
+    host_jumps(table)
+    assert [app.screens.current for app in table.apps] == ["talk", None]

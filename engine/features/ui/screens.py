@@ -38,8 +38,8 @@ class Screens:
 
     @property
     def current(self) -> str | None:
-        """The name of the screen on top, or None."""
-        top = self._stack.top
+        """The name of the screen on top, or None. Online, a tick gets None, as every machine's must."""
+        top = None if self._stack.is_in_online_tick else self._stack.top
         return top.name if top else None
 
     def open(self, name: str) -> None:

@@ -20,6 +20,8 @@ from .ui import Ui
 
 ScreenFunction: TypeAlias = Callable[[Ui, World], object]
 
+_PAUSE_MENUS = ("pause", "online")
+
 
 @dataclass
 class ScreenDefinition:
@@ -115,6 +117,10 @@ class ScreenStack:
         return self.ticks.driver is not None
 
     @property
+    def is_in_online_tick(self) -> bool:
+        return self.is_online and timing(self._app.world).in_tick
+
+    @property
     def is_guest(self) -> bool:
         """Whether this machine is in another's match, and so may not load or start a game."""
         driver = self.ticks.driver
@@ -168,14 +174,17 @@ class ScreenStack:
         if name not in self.definitions:
             hint = suggest(name, self.definitions) or "; make one with @app.screen"
             raise EngineError(f"no screen is named {name!r}{hint}")
-        names = [screen.name for screen in self.screens]
+        screens, kept = self._split_at_pause_menu()
+        if any(screen.name == name for screen in kept):
+            return
+        names = [screen.name for screen in screens]
         if name in names:
-            self._change_to(self.screens[: names.index(name) + 1])
+            self._change_to(screens[: names.index(name) + 1] + kept)
             return
         driver = self.ticks.driver
         if driver and name == self.first and not timing(self._app.world).in_tick:
             driver.stop()  # The player has quit to the title.
-        self._change_to([*self.screens, self._new_screen(name)])
+        self._change_to([*screens, self._new_screen(name), *kept])
 
     def open_first(self) -> None:
         """As the window opens. Unlike `open`, it leaves a match that the program has begun alone."""
@@ -193,10 +202,22 @@ class ScreenStack:
         return False
 
     def close(self) -> None:
-        self._change_to(self.screens[:-1])
+        screens, kept = self._split_at_pause_menu()
+        self._change_to(screens[:-1] + kept)
 
     def close_all(self) -> None:
-        self._change_to([])
+        _, kept = self._split_at_pause_menu()
+        self._change_to(kept)
+
+    def _split_at_pause_menu(self) -> tuple[list[OpenScreen], list[OpenScreen]]:
+        """The screens that the caller may change, and those that stay on top of them.
+
+        Online, ticks run behind a pause menu. They leave it alone, with whatever it has led to.
+        """
+        if not self.is_in_online_tick:
+            return self.screens, []
+        beneath = list(takewhile(lambda screen: screen.name not in _PAUSE_MENUS, self.screens))
+        return beneath, self.screens[len(beneath) :]
 
     def close_players_own(self) -> None:
         """Close the title, the pause menu and whatever they have led to."""

@@ -20,7 +20,7 @@ def is_program(scene: str) -> bool:
 
 
 def use_program(request: SceneRequest, use: Callable[[OpenedScene], object], seed: int | None) -> None:
-    """Run the file as `python` would, and call `use` in place of `App.run`. With no `seed`, it has its own."""
+    """Run the file as `python` would, and call `use` in place of `App.run`. A `seed` replaces its own."""
     path = Path(request.scene)
     require(path.is_file(), f"{path}: there is no such file")
     require(not request.plugins, f"{path} is a program, which adds its own plugins; leave out --plugin")
