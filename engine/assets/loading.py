@@ -3,7 +3,7 @@
 import copy
 import os
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -54,11 +54,17 @@ def _checked_source(value: object) -> File | ModelFile | Geometry:
 def _checked_path(file: File) -> FilePath:
     """The path, which must have the suffix of a format that can be read."""
     path = file_path(file)
-    suffix = Path(path).suffix.lower()
+    suffix = _suffix_of(str(path))
     if not suffix:
         raise EngineError(f"no primitive is named {path!r}{suggest(path, PRIMITIVES)}")
     require(suffix in SUFFIXES, f"{path}: can't read {suffix} models; export one of {' '.join(SUFFIXES)}")
     return path
+
+
+@lru_cache(maxsize=256)
+def _suffix_of(path: str) -> str:
+    """It takes plain text, since a FilePath would keep its assets alive in the cache."""
+    return Path(path).suffix.lower()
 
 
 _SCHEMA = {"anyOf": [{"enum": list(PRIMITIVES)}, {"type": "string"}]}

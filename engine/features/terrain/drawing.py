@@ -1,5 +1,7 @@
 """The source of draws for terrains."""
 
+from collections.abc import Mapping
+
 from engine import Draws, EngineError, World
 from engine.kernels import Array
 from engine.plugin import Heightfield, describe, service
@@ -36,12 +38,13 @@ class _DrawnTerrains:
     def __init__(self) -> None:
         self.kept: dict[int, _DrawnTerrain] = {}
         """By entity. A hidden one keeps its chunks."""
+        self.shapes: Mapping[int, Heightfield] = {}
 
     def update(self, world: World) -> None:
-        shapes = heightfields(world)
+        self.shapes = heightfields(world)
         kept = {}
         for entity, (terrain,) in world.query(Terrain):
-            heightfield = shapes[entity]
+            heightfield = self.shapes[entity]
             drawn = self.kept.get(entity)
             if drawn is None or not drawn.chunks.suits(heightfield):
                 if not terrain.visible:
@@ -53,6 +56,11 @@ class _DrawnTerrains:
                 raise EngineError(f"the Terrain of {describe(world, entity)}: {error}") from None
             kept[entity] = drawn
         self.kept = kept
+
+
+def drawn_heightfields(world: World) -> Mapping[int, Heightfield]:
+    """Those that `draw_terrains` found for the last camera, for a source that is asked after it."""
+    return service(world, _DrawnTerrains).shapes
 
 
 def draw_terrains(draws: Draws) -> None:

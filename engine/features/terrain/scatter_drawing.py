@@ -8,7 +8,7 @@ from engine import Draws, EngineError, World
 from engine.kernels import V3, Array, Flags, FloatRows, kernel, quat, vec
 from engine.plugin import drawn_affine_of, resolve_model, service
 
-from .heightfield import heightfields
+from .drawing import drawn_heightfields
 from .patches import Patch, Patches, updated_patches
 from .placing import Copies, write_matrix
 from .scatter import Scatter, scatter_error
@@ -53,7 +53,7 @@ class _DrawnScatters:
         self.near = []
         self.camera = camera
         scatters = {entity: scatter for entity, (scatter,) in world.query(Scatter) if scatter.visible}
-        shapes = heightfields(world)
+        shapes = drawn_heightfields(world)
         for entity, all_patches in updated_patches(world, self._kept, shapes, scatters, drawn_affine_of):
             scatter = scatters[entity]
             try:
@@ -90,12 +90,13 @@ class _DrawnScatters:
 def draw_scatters(draws: Draws) -> None:
     scatters = service(draws.world, _DrawnScatters)
     eye = vec.of(draws.eye)
-    if not draws.for_shadows:  # A camera is asked before its shadows are.
+    for_shadows = draws.for_shadows
+    if not for_shadows:  # A camera is asked before its shadows are.
         scatters.update(draws.world, eye)
     planes = draws.planes
     for near in scatters.near:
         scatter = near.scatter
-        if (draws.for_shadows and not scatter.shadows) or not draws.sees(scatter.layer):
+        if (for_shadows and not scatter.shadows) or not draws.sees(scatter.layer):
             continue
         matrices = scatters.matrices_seen(near, eye, planes)
         if len(matrices):

@@ -64,8 +64,13 @@ def camera_layout(world: World, seat: int | None) -> CameraLayout:
     active = [(entity, camera) for entity, (camera,) in world.query(Camera) if camera.active]
     if len(active) == 1:
         entity, camera = active[0]
-        if camera.player is None and not (camera.overlay or camera.target):
-            return CameraLayout(seat, [entity], [], [], {}, {})
+        player = camera.player
+        if not (camera.overlay or camera.target):
+            if player is None:
+                return CameraLayout(seat, [entity], [], [], {}, {})
+            if 0 <= player < PLAYERS:
+                area = camera.viewport if seat is None else WHOLE
+                return CameraLayout(seat, [entity], [], [], {player: (entity, camera)}, {player: area})
     rivals = [entry for entry in active if competes_for_viewport(entry[1])]
     winners = _winners(rivals)
     mains = _main_cameras(winners)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from typing import NamedTuple
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import moderngl
 
@@ -110,6 +110,28 @@ class DrawCall:
         self._starts[volume] = start
 
 
+class _CallsBySerial(dict[int, DrawCall]):
+    """Calls by their keys' serials, each for as long as its key lives.
+
+    It is read for every draw, and a WeakKeyDictionary would run Python each time.
+    """
+
+    def __init__(self) -> None:
+        self._keys: dict[int, ref[DrawKey]] = {}
+
+    def keep(self, key: DrawKey, call: DrawCall) -> None:
+        serial = key.serial
+        owner = ref(self)  # A cycle would delay the freeing of the calls' GPU objects.
+
+        def forget(_: object) -> None:
+            calls = owner()
+            if calls is not None:
+                del calls[serial], calls._keys[serial]
+
+        self._keys[serial] = ref(key, forget)
+        self[serial] = call
+
+
 class DrawCalls:
     """The calls of one style, for one camera's instances.
 
@@ -120,8 +142,8 @@ class DrawCalls:
         self._gpu = gpu
         self._style = style
         self._buffers = buffers
-        self.for_few: WeakKeyDictionary[DrawKey, DrawCall] = WeakKeyDictionary()
-        self.for_many: WeakKeyDictionary[DrawKey, DrawCall] = WeakKeyDictionary()
+        self.for_few = _CallsBySerial()
+        self.for_many = _CallsBySerial()
         self._setups: WeakValueDictionary[Hashable, DrawSetup] = WeakValueDictionary()
 
     def prepare(self, key: DrawKey, for_many: bool) -> DrawCall:
@@ -152,7 +174,7 @@ class DrawCalls:
         setup = self._setup(key, defines, skin, positions_only)
         call = DrawCall(setup, mesh, self._buffers, reads_extra or ("ENTITIES", 1) in defines)
         calls = self.for_many if for_many else self.for_few
-        calls[key] = call
+        calls.keep(key, call)
         return call
 
     def _shading_defines(self, key: DrawKey, for_many: bool) -> Defines:

@@ -84,7 +84,7 @@ class InstanceBatch:
             else:
                 is_many = draw.instance_count >= _MIN_WELDED_INSTANCES
             prepared = calls.for_many if is_many else calls.for_few
-            call = prepared.get(draw.key) or calls.prepare(draw.key, is_many)
+            call = prepared.get(draw.key.serial) or calls.prepare(draw.key, is_many)
             if call.setup is not bound_setup:
                 bound_setup = call.setup
                 bound_setup.bind(commands)

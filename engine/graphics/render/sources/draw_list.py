@@ -125,11 +125,12 @@ class DrawList:
         self, draws: list[Draw], parts: Sequence[ModelPart], start: int, count: int, volume: int
     ) -> None:
         """Add to a list the calls that show a model at each of some instances, which have been filled in."""
-        for part in parts:
-            if part.copies is None:
-                draws.append(Draw(part.key, start, count, volume))
-            else:
-                draws.append(self._repeated(part, slice(start, start + count), volume))
+        draws += [
+            Draw(part.key, start, count, volume)
+            if part.copies is None
+            else self._repeated(part, slice(start, start + count), volume)
+            for part in parts
+        ]
 
     def _repeated(self, part: ModelPart, run: slice, volume: int) -> Draw:
         """For a piece that its model shows many times: an instance for each copy, for each in the run."""

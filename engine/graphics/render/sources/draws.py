@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.assets.geometry import Geometry
-from engine.assets.loading import MODEL, ModelSource, resolve_model
+from engine.assets.loading import ModelSource
 from engine.assets.material import Material
 from engine.assets.skinned_mesh import MeshPose
 from engine.compiler.runtime import kernel
@@ -18,29 +18,41 @@ from engine.ecs.tables import row_of
 from engine.ecs.world import World
 from engine.errors import EngineError, require
 from engine.graphics.components.deformers import pose_arrays
-from engine.graphics.render.sources.draw_key import (
-    Look,
-    casting_parts,
-    model_parts,
-)
 from engine.graphics.render.sources.draw_list import DrawList
+from engine.graphics.render.sources.mesh_arguments import (
+    MIRRORED,
+    TRANSLUCENT,
+    ShownModels,
+    rows_of_four,
+    tint_rows,
+)
 from engine.graphics.render.sources.queued import QueuedInstances
-from engine.graphics.render.sources.volumes import CAMERA, FIRST_CASCADE, FIRST_LAMP, LAMPS, SUN
+from engine.graphics.render.sources.volumes import (
+    CAMERA,
+    FIRST_CASCADE,
+    FIRST_LAMP,
+    LAMPS,
+    SUN,
+    VolumeRecords,
+    eye_of,
+)
 from engine.maths import affine, vec
-from engine.maths.colors import to_linear
 from engine.maths.vec import V3, Array
 
-# Instances that differ in either of these flags can't share a draw call.
-_TRANSLUCENT = 1
-_MIRRORED = 2
 _UNSEEN = 4
+"""The flags of an instance that is culled. It is above every mixture of MIRRORED and TRANSLUCENT."""
+_ZEROS = (0.0, 0.0, 0.0, 0.0)
+_NO_VALUES = np.zeros((1, 4))
 _WHITE = np.ones((1, 4))
 
 
 class Draws:
     """What one camera, or one light's shadow, is to draw. `plugin.add_draws` gives it to a function."""
 
-    def __init__(self, draw_list: DrawList, queue: list[QueuedInstances], viewer: int, volume: int) -> None:
+    def __init__(
+        self, draw_list: DrawList, queue: list[QueuedInstances], models: ShownModels, viewer: int, volume: int
+    ) -> None:
+        self._models = models
         self._list = draw_list
         self._queue = queue
         self._viewer = viewer
@@ -90,7 +102,7 @@ class Draws:
         colors: Color | ArrayLike = "white",
         material: Material | None = None,
         *,
-        values: ArrayLike = (0.0, 0.0, 0.0, 0.0),
+        values: ArrayLike = _ZEROS,
         entity: int | None = None,
         layer: int = 0,
         pose: MeshPose | None = None,
@@ -101,36 +113,34 @@ class Draws:
         `entity`. `pose` has joint matrices for each matrix. Joints may carry a model anywhere, so one that is
         posed is never culled.
         """
-        stack = np.asarray(matrices, float)
-        require(stack.shape[-2:] == (4, 4), f"matrices must have the shape (N, 4, 4), not {stack.shape}")
-        stack = np.ascontiguousarray(stack).reshape(-1, 4, 4)
+        stack = np.asarray(matrices, float, order="C")
+        if stack.shape[-2:] != (4, 4):
+            raise EngineError(f"matrices must have the shape (N, 4, 4), not {stack.shape}")
+        stack = stack.reshape(-1, 4, 4)
         count = len(stack)
-        loaded = resolve_model(MODEL.check(model))
-        tints = np.asarray(colors, float) if np.ndim(colors) == 2 else np.array(rgba(colors))
-        _require_rows_of_four("colors", tints, count)
-        tints = to_linear(tints)
-        _require_rows_of_four("values", values, count)
-        poses = pose_arrays(pose, loaded, count) if pose else None
+        shown = self._models.find(model)
+        tints = tint_rows(colors, count)
+        shader_values = _NO_VALUES if values is _ZEROS else rows_of_four("values", values, count)
+        poses = pose_arrays(pose, shown.model, count) if pose else None
         if not self.sees(layer):
             return
 
-        center, radius = loaded.bounding_sphere
         flags = np.empty(count, np.uint8)
-        reach = math.inf if poses else float(radius)
-        _flag_instances(stack, vec.of(center), reach, vec.of(self.eye), self.planes, flags)
-        flags |= (tints[..., 3] < 1).astype(np.uint8) * np.uint8(_TRANSLUCENT)
-        for shared_flags in np.bincount(flags)[:_UNSEEN].nonzero()[0].tolist():
+        reach = math.inf if poses else shown.radius
+        volumes = self._list.volumes.records
+        are_used = _flag_instances(stack, tints, shown.center, reach, volumes, self._volume, flags)
+        for shared_flags in range(_UNSEEN):
+            if not are_used >> shared_flags & 1:
+                continue
             (chosen,) = (flags == shared_flags).nonzero()
-            look = Look(material, bool(shared_flags & _MIRRORED), bool(shared_flags & _TRANSLUCENT))
-            parts = model_parts(loaded, look, posed=poses is not None)
             instances = QueuedInstances(
                 self._viewer,
                 self._volume,
-                casting_parts(parts) if self.for_shadows else parts,
+                shown.parts(material, shared_flags, poses is not None, self._viewer != CAMERA),
                 stack.take(chosen, axis=0),
-                _chosen_rows(tints, chosen),
-                self._row_of(entity),
-                _chosen_rows(np.asarray(values, float), chosen),
+                tints.take(chosen, axis=0) if tints.shape[0] > 1 else tints,
+                row_of(self._list.world, int(entity)) if entity else 0,
+                shader_values.take(chosen, axis=0) if shader_values.shape[0] > 1 else shader_values,
                 (poses[0][chosen], poses[1][chosen]) if poses else None,
                 layer,
             )
@@ -153,8 +163,8 @@ class Draws:
         if placement.shape != (4, 4):
             raise EngineError(f"matrix must have the shape (4, 4), not {placement.shape}")
         is_mirrored = affine.determinant(affine.of(placement)) < 0
-        parts = self._list.chunk_parts.parts_of(geometries, material, is_mirrored, self.for_shadows)
-        row = self._row_of(entity)
+        parts = self._list.chunk_parts.parts_of(geometries, material, is_mirrored, self._viewer != CAMERA)
+        row = row_of(self._list.world, int(entity)) if entity else 0
         self._queue.append(QueuedInstances(self._viewer, self._volume, parts, placement[None], _WHITE, row))
 
     def lines(self, segments: ArrayLike, color: Color = "white") -> None:
@@ -165,15 +175,24 @@ class Draws:
         if not self.for_shadows:
             self._list.lines.append((array, line_color))
 
-    def _row_of(self, entity: int | None) -> int:
-        return row_of(self.world, int(entity)) if entity else 0
-
 
 @kernel
 def _flag_instances(
-    matrices: FloatStacks, center: V3, radius: float, eye: V3, planes: FloatRows, flags: Bytes
-) -> None:
-    """Mark those that are mirrored, and those whose model's bounding sphere is outside the volume."""
+    matrices: FloatStacks,
+    tints: FloatRows,
+    center: V3,
+    radius: float,
+    volumes: VolumeRecords,
+    volume_index: int,
+    flags: Bytes,
+) -> int:
+    """Mark those that are mirrored or translucent, and those whose bounding sphere is outside the volume.
+
+    Returns a number that has bit `n` set if any instance's flags are `n`.
+    """
+    volume = volumes[volume_index]
+    eye = eye_of(volume)
+    are_used = 0
     for index in range(len(matrices)):
         x = matrices[index, 0, 0], matrices[index, 0, 1], matrices[index, 0, 2]
         y = matrices[index, 1, 0], matrices[index, 1, 1], matrices[index, 1, 2]
@@ -182,11 +201,16 @@ def _flag_instances(
         matrix = x, y, z, vec.sub(origin, eye)
         offset = affine.transform_point(matrix, center)
         reach = radius * math.sqrt(vec.dot(x, x) + vec.dot(y, y) + vec.dot(z, z))
-        flags[index] = _MIRRORED if affine.determinant(matrix) < 0 else 0
-        for plane in range(len(planes) if radius < math.inf else 0):
-            normal = planes[plane, 0], planes[plane, 1], planes[plane, 2]
-            if not vec.dot(normal, offset) + planes[plane, 3] >= -reach:
-                flags[index] = _UNSEEN
+        own_flags = MIRRORED if affine.determinant(matrix) < 0 else 0
+        if tints[min(index, len(tints) - 1), 3] < 1:
+            own_flags |= TRANSLUCENT
+        for plane in range(6 if radius < math.inf else 0):
+            normal = volume.planes[plane, 0], volume.planes[plane, 1], volume.planes[plane, 2]
+            if not vec.dot(normal, offset) + volume.planes[plane, 3] >= -reach:
+                own_flags = _UNSEEN
+        flags[index] = own_flags
+        are_used |= 1 << own_flags
+    return are_used
 
 
 def draws_for_each_volume(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draws]:
@@ -194,20 +218,12 @@ def draws_for_each_volume(draw_list: DrawList, queue: list[QueuedInstances]) -> 
     volumes = draw_list.volumes
     cascades = range(FIRST_CASCADE, FIRST_CASCADE + volumes.cascade_count)
     lamps = range(FIRST_LAMP, FIRST_LAMP + volumes.lamp_count)
+    models = ShownModels()
     return [
-        Draws(draw_list, queue, CAMERA, CAMERA),
-        *[Draws(draw_list, queue, SUN, volume) for volume in cascades],
-        *[Draws(draw_list, queue, LAMPS, volume) for volume in lamps],
+        Draws(draw_list, queue, models, CAMERA, CAMERA),
+        *[Draws(draw_list, queue, models, SUN, volume) for volume in cascades],
+        *[Draws(draw_list, queue, models, LAMPS, volume) for volume in lamps],
     ]
-
-
-def _require_rows_of_four(name: str, numbers: ArrayLike, count: int) -> None:
-    require(np.shape(numbers) in ((4,), (count, 4)), f"{name} needs four numbers, or four for each matrix")
-
-
-def _chosen_rows(numbers: Array, chosen: Array) -> Array:
-    """A row for each chosen instance, from one for all or one for each."""
-    return numbers.take(chosen, axis=0) if numbers.ndim == 2 else numbers[None].repeat(len(chosen), axis=0)
 
 
 def add_draws(world: World, source: Callable[[Draws], object], *, steady: bool = False) -> None:

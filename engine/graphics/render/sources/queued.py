@@ -34,7 +34,7 @@ class QueuedInstances(NamedTuple):
     matrices: Array
     """4x4 world matrices."""
     tints: Array
-    """Linear colours."""
+    """Linear colours: one row for all, or a row for each. So are `shader_values`."""
     row: int
     """That of the entity which a capture reports, or 0."""
     shader_values: Array | None = None
@@ -46,15 +46,16 @@ class QueuedInstances(NamedTuple):
 def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw]:
     """Turn what is queued into instances. It adds the shadows' draws, and returns the camera's."""
     volumes = draw_list.volumes.records
-    all_faces = volumes["faces"].tolist()
+    tile_counts = [*map(int.bit_count, volumes["faces"].tolist())]
     draws: tuple[list[Draw], list[Draw], list[Draw]] = [], [], []
     for viewer, volume, parts, matrices, tints, row, shader_values, pose, layer in queue:
-        tile_count = all_faces[volume].bit_count()
-        count = tile_count * len(matrices)
+        tile_count = tile_counts[volume]
+        count_in_tile = len(matrices)
+        count = tile_count * count_in_tile
         run = draw_list.reserve(count)
         _place(matrices, tints, row, volumes, volume, run.start, draw_list.arrays)
         if shader_values is not None:
-            extra = draw_list.extra[run].reshape(tile_count, len(matrices), -1)
+            extra = draw_list.extra[run].reshape(tile_count, count_in_tile, -1)
             extra[..., SHADER_VALUES] = shader_values
             if pose:
                 _add_pose(draw_list, extra, *pose)
@@ -112,7 +113,7 @@ def _place(
                     placed[instance, 4 * k + axis] = matrices[index, axis, k]
                 placed[instance, 4 * k + 3] = matrices[index, 3, k] - volume.eye[k]
             for k in range(4):
-                placed[instance, _TINT_START + k] = tints[index, k]
+                placed[instance, _TINT_START + k] = tints[min(index, len(tints) - 1), k]
             if volume_index != CAMERA:
                 placed[instance, TILE] = volume.first_tile + face
             out.entity_rows[instance] = row

@@ -15,6 +15,7 @@ from engine.ecs.tables import Table, members, table_of
 from engine.graphics.components.trails import POINTS, LaidTrails, Trail, laid_trails
 from engine.graphics.render.sources.draw_list import DrawList
 from engine.graphics.render.sources.draws import Draws
+from engine.graphics.render.sources.mesh_arguments import ShownModels
 from engine.graphics.render.sources.queued import QueuedInstances
 from engine.graphics.render.sources.swept_trails import swept_ribbons
 from engine.graphics.render.sources.volumes import CAMERA
@@ -38,7 +39,7 @@ def draw_trails(draw_list: DrawList, queue: list[QueuedInstances]) -> None:
     world = draw_list.world
     if not draw_list.volumes.camera_sees(0):
         return
-    draws = Draws(draw_list, queue, CAMERA, CAMERA)
+    draws = Draws(draw_list, queue, ShownModels(), CAMERA, CAMERA)
     trails, _, rows, slots = members(world, Trail)
     lag = (1 - timing(world).alpha) / timing(world).rate
     laid = laid_trails(world, trails, slots)
