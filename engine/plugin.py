@@ -10,7 +10,7 @@ from engine.app.plugins import Plugin
 from engine.assets import primitives
 from engine.assets.arrays import load_array, read_asset
 from engine.assets.geometry import merge_geometries
-from engine.assets.loading import MODEL, ModelSource, resolve_model, resolve_texture
+from engine.assets.loading import MODEL, ModelSource, asset_reloads, resolve_model, resolve_texture
 from engine.assets.material import Image
 from engine.assets.model import Piece
 from engine.assets.nodes import PIVOT, AnimationChannel, AnimationClip, ChannelPath, ModelNode, rest_matrices
@@ -206,6 +206,7 @@ __all__ = [
     "anchored",
     "are_simulated",
     "ask_to_walk",
+    "asset_reloads",
     "body_components",
     "check_fields",
     "classes_in_use",

@@ -108,6 +108,11 @@ def resolve_model(source: ModelSource) -> Model:
     return _file_model(ModelFile(source))
 
 
+def asset_reloads() -> int:
+    """A number that rises whenever a file is loaded again. Until then, `resolve_model` keeps its answers."""
+    return LIBRARY.version
+
+
 def resolve_texture(image: Image, *, check: bool = False) -> Texture:
     """The Texture for the value of an image field. With `check`, a file that has changed is read again."""
     if isinstance(image, Texture):

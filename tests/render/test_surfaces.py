@@ -377,6 +377,25 @@ def test_a_capture_reports_the_entity_that_a_source_names(cube_poses):
     assert owner in app.capture()["entity"]
 
 
+def test_a_source_may_give_short_lived_models_and_reuse_its_list_of_colours():
+    places = [Transform((x, 1, 0)) for x in (-2, 0, 2)]
+    shapes = ["CUBE", "PLANE", "CUBE"]  # Lowering one makes a new string each time.
+    colors = [(1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)]
+    with_meshes = sunlit_ground()
+    for place, shape, color in zip(places, shapes, colors, strict=True):
+        with_meshes.world.spawn(place, Mesh(shape.lower(), color))
+
+    def source(draws):
+        reused = []
+        for x, shape, color in zip((-2, 0, 2), shapes, colors, strict=True):
+            reused[:] = color
+            draws.mesh(shape.lower(), Transform((x, 1, 0)).matrix, reused)
+
+    with_source = sunlit_ground()
+    add_draws(with_source.world, source)
+    close(with_source.screenshot(), with_meshes.screenshot(), 1)
+
+
 def test_a_source_must_give_4x4_matrices():
     app = stage()
     add_draws(app.world, lambda draws: draws.mesh("cube", np.eye(3), material=UNLIT))

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import Draws, Material, Texture, World
-from engine.kernels import Array, affine, linear
+from engine.kernels import Affine, Array, affine, linear
 from engine.plugin import drawn_affine_of, service
 
 from .components import Fence, Road, Spline
-from .derived import laid_fence, laid_road, placed_grounds, spline_of_fence
+from .derived import LaidFence, laid_fence, laid_road, placed_grounds, spline_of_fence
 from .fence_copies import wooden_fence
 from .placed import PlacedCurve, inverted, is_invertible
 from .road_mesh import RoadMesh
@@ -34,6 +34,17 @@ class _DrawnFence(NamedTuple):
     entity: int
     fence: Fence
     matrices: Array
+    laid: LaidFence
+    frame: Array
+    """With `laid`, what its matrices were made from."""
+
+
+class _DrawnFrame(NamedTuple):
+    """A Spline's frame as a picture shows it, and what that was made from."""
+
+    matrix: Array
+    placed: PlacedCurve
+    drawn: Affine
 
 
 class _Drawn:
@@ -42,26 +53,45 @@ class _Drawn:
     def __init__(self) -> None:
         self.roads: list[_DrawnRoad] = []
         self.fences: list[_DrawnFence] = []
+        self._frames: dict[int, _DrawnFrame] = {}
+        self._last_frames: dict[int, _DrawnFrame] = {}
 
     def update(self, world: World) -> None:
+        last_fences = {drawn.entity: drawn for drawn in self.fences}
         self.roads = []
         self.fences = []
+        self._last_frames = self._frames
+        self._frames = {}
         roads = [(entity, road) for entity, (road, _) in world.query(Road, Spline) if road.visible]
         fences = [(entity, fence) for entity, (fence,) in world.query(Fence) if fence.visible]
         grounds = placed_grounds(world) if roads or fences else []
         for entity, road in roads:
             mesh, placed = laid_road(world, entity, road, grounds)
-            self.roads.append(_DrawnRoad(entity, road, mesh, _drawn_frame(world, entity, placed)))
+            self.roads.append(_DrawnRoad(entity, road, mesh, self._frame_of(world, entity, placed)))
         for entity, fence in fences:
             if spline := spline_of_fence(world, entity, fence):
                 laid, placed = laid_fence(world, entity, fence, spline, grounds)
-                matrices = linear.matmul(laid.matrices, _drawn_frame(world, spline, placed))
-                self.fences.append(_DrawnFence(entity, fence, matrices))
+                frame = self._frame_of(world, spline, placed)
+                last = last_fences.get(entity)
+                if last and last.laid is laid and last.frame is frame:
+                    matrices = last.matrices
+                else:
+                    matrices = linear.matmul(laid.matrices, frame)
+                self.fences.append(_DrawnFence(entity, fence, matrices, laid, frame))
+
+    def _frame_of(self, world: World, spline: int, placed: PlacedCurve) -> Array:
+        """It is the same array for as long as the Spline stays where it is."""
+        if spline not in self._frames:
+            drawn = drawn_affine_of(world, spline)
+            frame = self._last_frames.get(spline)
+            if frame is None or frame.placed is not placed or frame.drawn != drawn:
+                frame = _DrawnFrame(_drawn_frame(placed, drawn), placed, drawn)
+            self._frames[spline] = frame
+        return self._frames[spline].matrix
 
 
-def _drawn_frame(world: World, spline: int, placed: PlacedCurve) -> Array:
+def _drawn_frame(placed: PlacedCurve, drawn: Affine) -> Array:
     """The frame as this picture shows it, between two ticks."""
-    drawn = drawn_affine_of(world, spline)
     if drawn == placed.matrix or not is_invertible(placed.stretch):
         return affine.to_matrix(placed.frame)
     return affine.to_matrix(affine.combine(inverted(placed.stretch), drawn))
@@ -78,7 +108,7 @@ def draw_roads_and_fences(draws: Draws) -> None:
             draws.geometries([surface], matrix, _lifted(road.material), entity=entity)
             if decks:
                 draws.geometries([decks], matrix, _DECK, entity=entity)
-    for entity, fence, matrices in drawn.fences:
+    for entity, fence, matrices, _, _ in drawn.fences:
         if len(matrices) and (fence.shadows or not for_shadows):
             model = fence.model or wooden_fence()
             draws.mesh(model, matrices, fence.color, fence.material, entity=entity, layer=fence.layer)

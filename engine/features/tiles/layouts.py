@@ -14,6 +14,7 @@ from engine.plugin import (
     Shell,
     Solids,
     Triangles,
+    asset_reloads,
     describe,
     resolve_model,
     service,
@@ -39,6 +40,8 @@ class _TileLayout(Shell):
         self.kit = tiles.kit
         self.pieces = [each if isinstance(each, TilePiece) else TilePiece(each) for each in tiles.kit]
         self.models: list[Model] = [resolve_model(piece.model) for piece in self.pieces]
+        self._reloads = asset_reloads()
+        """As of when `models` were last known to be the latest."""
         self._unchanged_batches: dict[int, ModelBatch] = {}
         self._shell_builder: ShellBuilder | None = None
         if earlier and earlier.has_kit_of(tiles):
@@ -52,7 +55,11 @@ class _TileLayout(Shell):
         """Whether the size of a cell is the same too, and no model has been loaded again."""
         if tiles.kit != self.kit or tiles.cell != self.size:
             return False
-        return [resolve_model(piece.model) for piece in self.pieces] == self.models
+        reloads = asset_reloads()
+        if reloads != self._reloads and [resolve_model(piece.model) for piece in self.pieces] != self.models:
+            return False
+        self._reloads = reloads
+        return True
 
     def shows(self, tiles: Tiles) -> bool:
         if tiles.cells is not self.cells:

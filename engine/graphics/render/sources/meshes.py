@@ -1,11 +1,12 @@
 """The source of draws for Mesh components."""
 
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from engine.compiler.runtime import kernel, with_width
-from engine.compiler.runtime.arrays import IntRows, Ints, SingleRows
+from engine.compiler.runtime.arrays import Flags, IntRows, Ints, SingleRows
 from engine.ecs.base_world import column_table
 from engine.ecs.extensions import timing
 from engine.ecs.hierarchy.transform import Transform
@@ -75,11 +76,11 @@ def _point_at_hidden(
 ) -> list[MeshGroup]:
     """Tell instances where their hidden sections are listed. Returns the groups in which any are hidden."""
     hidden.check_names(draw_list.world, meshes)
-    all_hides = meshes["hide"]
+    spans = np.array([run[1:] for run in runs], np.int32).reshape(-1, 2)
+    are_hiding = np.empty(len(runs), np.bool_)
+    _find_hiding_runs(spans, meshes.slot_of, meshes["hide"], draw_list.rows, are_hiding)
     groups = []
-    for group, start, count in runs:
-        if not _any_hides(start, start + count, meshes.slot_of, all_hides, draw_list.rows):
-            continue
+    for group, start, count in compress(runs, are_hiding.tolist()):
         if len(group.model.nodes) == 1 and not group.model.nodes[0].name:
             continue  # It is a primitive or a Geometry.
         if hidden.point_at(group.model, meshes, slice(start, start + count), draw_list.arrays):
@@ -90,12 +91,13 @@ def _point_at_hidden(
 
 
 @kernel
-def _any_hides(first: int, end: int, slot_of: Ints, hides: Ints, entity_rows: Ints) -> bool:
-    """Whether any of these instances hides a node. Most runs of a level have none that does."""
-    is_hiding = False
-    for instance in range(first, end):
-        is_hiding |= hides[slot_of[entity_rows[instance]]] != 0
-    return is_hiding
+def _find_hiding_runs(spans: IntRows, slot_of: Ints, hides: Ints, entity_rows: Ints, out: Flags) -> None:
+    """For each run's start and count, whether any instance hides a node. Most runs of a level have none."""
+    for run in range(len(spans)):
+        is_hiding = False
+        for instance in range(spans[run, 0], spans[run, 0] + spans[run, 1]):
+            is_hiding |= hides[slot_of[entity_rows[instance]]] != 0
+        out[run] = is_hiding
 
 
 @kernel

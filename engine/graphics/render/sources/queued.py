@@ -38,6 +38,7 @@ class QueuedInstances(NamedTuple):
     row: int
     """That of the entity which a capture reports, or 0."""
     shader_values: Array | None = None
+    """None for the chunks of `Draws.geometries`, which share one matrix."""
     pose: tuple[Array, Array] | None = None
     """Joint matrices and morph weights."""
     layer: int = 0
@@ -48,11 +49,20 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
     volumes = draw_list.volumes.records
     tile_counts = [*map(int.bit_count, volumes["faces"].tolist())]
     draws: tuple[list[Draw], list[Draw], list[Draw]] = [], [], []
+    # Chunks take many draw calls and seldom change in number. They get the first instances, so that
+    # those calls needn't be pointed anew whenever the number of some other thing changes.
+    chunk_count = sum([tile_counts[each.volume] for each in queue if each.shader_values is None])
+    next_chunk = draw_list.reserve(chunk_count).start
     for viewer, volume, parts, matrices, tints, row, shader_values, pose, layer in queue:
         tile_count = tile_counts[volume]
         count_in_tile = len(matrices)
         count = tile_count * count_in_tile
-        run = draw_list.reserve(count)
+        is_chunks = shader_values is None
+        if is_chunks:
+            run = slice(next_chunk, next_chunk + count)
+            next_chunk = run.stop
+        else:
+            run = draw_list.reserve(count)
         _place(matrices, tints, row, volumes, volume, run.start, draw_list.arrays)
         if shader_values is not None:
             extra = draw_list.extra[run].reshape(tile_count, count_in_tile, -1)
@@ -61,7 +71,8 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
                 _add_pose(draw_list, extra, *pose)
         draw_list.append_draws(draws[viewer], parts, run.start, count, volume)
         if viewer == CAMERA:
-            draw_list.queued_layers.append((slice(run.start, draw_list.used), layer))
+            with_copies = run if is_chunks else slice(run.start, draw_list.used)
+            draw_list.queued_layers.append((with_copies, layer))
     draw_list.draws[SUN].extend(_joined(draws[SUN]))
     draw_list.draws[LAMPS].extend(draws[LAMPS])
     return draws[CAMERA]
