@@ -13,7 +13,15 @@ from support import ROOT
 PUBLIC_MODULES = {"engine", "engine.kernels", "engine.maths", "engine.plugin", "engine.systems"}
 PRIVATE_NAMES_OF_LIBRARIES = {
     "ecs/esper_context.py": {"_context_map", "_entity_count"},
-    "features/net/transport/quic_link.py": {"_buffer", "_cc", "_datagrams_pending", "_loss", "_streams"},
+    "features/net/transport/quic_link.py": {
+        "_buffer",
+        "_cc",
+        "_close_at",
+        "_datagrams_pending",
+        "_loss",
+        "_pacer",
+        "_streams",
+    },
     "compiler/runtime/targets.py": {"_core", "_multiarray_umath"},
 }
 NAMED_TUPLE_MEMBERS = {"_asdict", "_field_defaults", "_fields", "_make", "_replace"}

@@ -9,6 +9,7 @@ Read in this order:
 | `rollback` | running the turns, taking back wrong guesses, and confirming |
 | `frame_events` | showing frame systems each event once |
 | `peer`, `host`, `guest` | one frame of a match, on either side |
+| `edit_watch` | noticing what the host's program changes between ticks |
 | `seating`, `forwarding` | who gets which seat, and which input goes into an update |
 | `protocol`, `wire` | what is sent, and its limits |
 | `pacing`, `connection` | keeping the clocks together, input delay, ping, and the rate of datagrams |

@@ -31,6 +31,7 @@ from .protocol import (
 from .rollback import StateCheck
 from .state_transfer import load_state
 from .transport import DatagramCame, LinkClosed, LinkEvent, LinkOpened, MessageCame, Transport
+from .transport.link import GUEST_DROPPED, GUEST_SILENT, HOST_SILENT, SILENCE_LIMIT
 
 STALE_SECONDS = 0.4
 """A guest that is catching up gives no input for older turns, since the others would have to roll back."""
@@ -57,6 +58,8 @@ class MatchGuest(Peer):
         self._host_checksums: dict[int, int] = {}
         self._host_turn: int | None = None
         """What the newest update of this frame says."""
+        self._stood_still_at = -math.inf
+        """When the last frame ended that was long enough for the host to drop this machine."""
         self._run_start = 0
         """The first turn of this machine's latest unbroken run of input."""
         self._run_end = 0
@@ -70,6 +73,8 @@ class MatchGuest(Peer):
     # Receiving
 
     def _receive(self, events: list[LinkEvent], seconds: float) -> None:
+        if seconds > SILENCE_LIMIT:
+            self._stood_still_at = self._now
         if self._match:
             self._match.clock.advance_as_guest(seconds)
         try:
@@ -94,7 +99,7 @@ class MatchGuest(Peer):
                 self._connection = PeerConnection(link, self._now)
                 link.send_message(encode_message(self._hello))
             case LinkClosed(_, reason):
-                self._lose(reason)
+                self._lose(self._explain(reason))
             case MessageCame(_, data):
                 message = decode_host_message(data)
                 if isinstance(message, Seated):
@@ -106,6 +111,14 @@ class MatchGuest(Peer):
                     update = decode_host_update(data)
                     if self._connection.note_stamps(update.stamps, self._now):
                         self._take_update(self._match, update)
+
+    def _explain(self, reason: str) -> str:
+        """A machine that stood still may find only silence, if the host's farewell met a full socket."""
+        heard_at = self._connection.heard_at if self._connection else math.inf
+        is_silent_since_stall = heard_at < self._stood_still_at + SILENCE_LIMIT / 2
+        if reason == GUEST_SILENT or (reason == HOST_SILENT and is_silent_since_stall):
+            return GUEST_DROPPED
+        return reason
 
     def _take_seats(self, seated: Seated) -> None:
         if self.seat not in (0, seated.seat):
@@ -177,10 +190,12 @@ class MatchGuest(Peer):
     def _load_if_ready(self, match: Match, state: HostState) -> None:
         if match.streams.known < state.turn or self._now - self._loaded_at < SECONDS_BETWEEN_LOADS:
             return
-        self._loaded_at = self._now
         rollback = match.rollback
         if not state.report:  # ticks that began from a drifted state prove nothing
             rollback.limit = max(rollback.limit, state.shared_until)
+            if rollback.turn < state.shared_until:
+                return  # The turns before it are true, and may have lasting effects, so they run first.
+        self._loaded_at = self._now
         rollback.correct()
         rollback.replace_state(
             state.turn, lambda: load_state(self._app, state.data), smoothly=bool(state.report)
@@ -215,7 +230,8 @@ class MatchGuest(Peer):
             rollback.confirmed + self._turns(LONGEST_UNCONFIRMED_SECONDS),
         )
         due = match.clock.turns_due(rollback.turn)
-        for done in range(min(due, last_allowed - rollback.turn, rollback.costs.most_ticks_in_frame())):
+        most = rollback.costs.most_ticks_in_frame(seconds, self._rate)
+        for done in range(min(due, last_allowed - rollback.turn, most)):
             if due - done <= self._turns(STALE_SECONDS):
                 self._extend_own_input(match)
             rollback.run_next()

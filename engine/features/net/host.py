@@ -7,6 +7,7 @@ from engine import App, EngineError
 from engine.plugin import SeatInput
 
 from .connection import PeerConnection
+from .edit_watch import EditWatch
 from .errors import PeerError
 from .forwarding import runs_for
 from .identity import difference
@@ -59,6 +60,7 @@ class MatchHost(Peer):
         self._names: tuple[str, ...] = ()
         self._checks: deque[StateCheck] = deque(maxlen=_CHECKS_KEPT)
         self._delay = InputDelay(self._rate)
+        self._edit_watch = EditWatch(self._control)
 
     @property
     def may_jump(self) -> bool:
@@ -240,7 +242,8 @@ class MatchHost(Peer):
         rollback = match.rollback
         match.clock.advance_as_host(seconds, rollback.turn)
         self._choose_delay(match)
-        for _ in range(min(match.clock.turns_due(rollback.turn), rollback.costs.most_ticks_in_frame())):
+        most = rollback.costs.most_ticks_in_frame(seconds, self._rate)
+        for _ in range(min(match.clock.turns_due(rollback.turn), most)):
             self._extend_streams(match)
             self._correct(match)
             rollback.run_next()
@@ -255,6 +258,16 @@ class MatchHost(Peer):
         self.stats.delay = self._delay.turns
 
     # Jumps and drift
+
+    def _run_frame(self, seconds: float) -> None:
+        super()._run_frame(seconds)
+        if self._match and not self.is_over:
+            self._edit_watch.begin()
+
+    def _is_edited(self, match: Match) -> bool:
+        if match.rollback.is_edited:
+            self._edit_watch.cancel()
+        return match.rollback.is_edited or self._edit_watch.finds_edit()
 
     def _settle_edit(self, match: Match) -> None:
         """The edit was made on top of the guesses, so those become final."""

@@ -11,6 +11,8 @@ PATIENCE_SECONDS = 0.75
 MAX_PREDICTION_SECONDS = 1.5
 """A guest that has run this far on guesses waits for the host."""
 MAX_DELAY_SECONDS = 0.25
+LONGEST_COUNTED_FRAME = 1.0
+"""A machine hears nothing during its own frame, so no more seconds of one count as the others' silence."""
 SNAPSHOT_SPACING = 4
 """A snapshot costs about as much as a tick or two, so it is quickest to run up to three ticks more."""
 _ROLLBACK_SECONDS = 0.75 / 60
@@ -74,11 +76,14 @@ class RollbackCosts:
         back_to_snapshot = (SNAPSHOT_SPACING - 1) / 2  # on average
         return min(max(round(ticks - back_to_snapshot), 0), most)
 
-    def most_ticks_in_frame(self) -> int:
+    def most_ticks_in_frame(self, seconds: float, rate: int) -> int:
+        """A slow frame may run more, or a machine that draws slowly would fall ever further behind."""
+        seconds = min(seconds, LONGEST_COUNTED_FRAME)
+        most = max(_MOST_TICKS_ALLOWED, int(2 * seconds * rate))
         if not self.tick.seconds:
-            return _MOST_TICKS_ALLOWED
-        ticks = int(_CATCH_UP_SECONDS / self.tick.seconds)
-        return min(max(ticks, _FEWEST_TICKS_ALLOWED), _MOST_TICKS_ALLOWED)
+            return most
+        ticks = int(max(_CATCH_UP_SECONDS, seconds / 2) / self.tick.seconds)
+        return min(max(ticks, _FEWEST_TICKS_ALLOWED), most)
 
 
 class MatchClock:

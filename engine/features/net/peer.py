@@ -9,7 +9,7 @@ from engine import App
 from engine.plugin import RawInput, SeatInput, TickControl
 
 from .input_codec import InputCodec
-from .pacing import MatchClock
+from .pacing import LONGEST_COUNTED_FRAME, MatchClock
 from .rollback import Rollback, StateCheck
 from .stats import NetStats
 from .streams import SeatStreams
@@ -47,7 +47,7 @@ class Peer(ABC):
         self._raw_input = RawInput(app.world)
         self._match: Match | None = None
         self._now = 0.0
-        """The sum of the frames' seconds, which need not be real ones."""
+        """The sum of the frames' seconds, which need not be real ones. A very long frame is cut short."""
         self._is_in_frame = False
         self._is_driving = True
         self._counted_bytes: dict[Link, tuple[int, int]] = {}
@@ -78,7 +78,7 @@ class Peer(ABC):
     # As a TickDriver
 
     def run_frame(self, seconds: float) -> float | None:
-        self._now += seconds
+        self._now += min(seconds, LONGEST_COUNTED_FRAME)
         self._is_in_frame = True
         try:
             self._run_frame(seconds)
@@ -94,7 +94,7 @@ class Peer(ABC):
         return self._match.clock.alpha(self._match.rollback.turn)
 
     def _run_frame(self, seconds: float) -> None:
-        if self._match and self._match.rollback.is_edited:
+        if self._match and self._is_edited(self._match):
             self._settle_edit(self._match)
         self._receive(self._transport.receive(self._now), seconds)
         if self._match and self.state == "playing":
@@ -112,7 +112,7 @@ class Peer(ABC):
             self._control.record_state()  # it may have been edited while it waited
             action()
             return
-        if self._match.rollback.is_edited:
+        if self._is_edited(self._match):
             self._settle_edit(self._match)
         self._match.rollback.at_confirmed(action)
 
@@ -133,6 +133,9 @@ class Peer(ABC):
         pass
 
     # For both sides
+
+    def _is_edited(self, match: Match) -> bool:
+        return match.rollback.is_edited
 
     def _lose(self, reason: str) -> None:
         """End the match when this frame's work is done. The first reason stands."""

@@ -81,6 +81,9 @@ class Rollback:
         self._snapshots: list[tuple[int, Snapshot]] = []
         """With their turns, oldest first. The first is of `confirmed`, or earlier."""
         self._events = FrameEvents()
+        self._jumps = 0
+        self._tick_reached = app.world.tick
+        """The world's tick at the start of `turn`, before any edit."""
         self._begin_afresh()
 
     @property
@@ -121,10 +124,10 @@ class Rollback:
 
     def keep_edit(self) -> None:
         """Go on from the edited present. The streams must hold what was guessed for the turns before it."""
-        self._confirm(self.turn)
-        self._begin_afresh()
-        self._control.forget_frame_edits()
-        self._owner.on_jump()
+        unfinished = tick_needing_final_run(self._world, self.turn - 1)
+        if unfinished is not None:
+            self._finish_beneath_edit(unfinished)
+        self._go_on_from_jump()
 
     def replace_state(self, turn: int, load: Callable[[], object], *, smoothly: bool) -> None:
         """Have `load` give the world the host's state at the start of a turn, and run on to the present."""
@@ -140,6 +143,28 @@ class Rollback:
             self.confirmed = turn
             self._begin_afresh()
             self._run_again(until=present)
+
+    # Jumping
+
+    def _finish_beneath_edit(self, unfinished: int) -> None:
+        """Give the turns that asked to save or to load their final runs, and then put the edit back.
+
+        A load among them replaces the edit, unless that was itself a load or a restore, and so is the later.
+        """
+        edited = self._app.snapshot()
+        is_edit_a_load = self._world.tick != self._tick_reached
+        jumps = self._jumps
+        self.is_edited = False
+        self._revisit(unfinished)
+        if is_edit_a_load or self._jumps == jumps:
+            self._control.restore(edited)
+
+    def _go_on_from_jump(self) -> None:
+        self._jumps += 1
+        self._confirm(self.turn)
+        self._begin_afresh()
+        self._control.forget_frame_edits()
+        self._owner.on_jump()
 
     # Running
 
@@ -184,13 +209,14 @@ class Rollback:
         outcome = self._tick(inputs, again=again, is_final=is_final)
         self.turn += 1
         self._control.finish_tick(again=again)
+        self._tick_reached = self._world.tick
         if turn < self.confirmed:
             return
         has_jumped = is_final and self.is_edited and self._owner.may_jump
         self._runs[turn] = TurnRun(inputs, outcome, None if has_jumped else self._check_if_due())
         self._control.show_events(self._events.unseen(turn, outcome.events))
         if has_jumped:
-            self.keep_edit()
+            self._go_on_from_jump()
         elif is_final:
             self._confirm(self.turn)
 
@@ -243,4 +269,5 @@ class Rollback:
         self._take_snapshot()
         del self._snapshots[:-1]
         self._control.record_state()
+        self._tick_reached = self._world.tick
         self.is_edited = False

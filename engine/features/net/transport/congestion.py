@@ -25,6 +25,7 @@ LEAST_LOSS_SAMPLE = 12_000  # bytes
 SHORTEST_ROUND = 0.05  # seconds
 LEAST_RTT_COUNT = 3  # in a round, so that one late acknowledgement decides nothing
 ROUNDS_REMEMBERED = 200
+SLOW_FRAME = 0.06  # seconds
 
 
 class DelayCongestionControl(QuicCongestionControl):
@@ -36,6 +37,7 @@ class DelayCongestionControl(QuicCongestionControl):
     # What has been seen in this round.
     _least_rtt: float
     _rtt_count: int
+    _frames_with_acks: int
     _most_in_flight: int
     _acked: int
     _lost: int
@@ -45,6 +47,7 @@ class DelayCongestionControl(QuicCongestionControl):
         self._window = float(FIRST_WINDOW)
         self._growth = FIRST_GROWTH
         self._loss = 0.0
+        self._measured_at = -math.inf
         self._least_rtts: deque[float] = deque(maxlen=ROUNDS_REMEMBERED)
         self._begin_round(-math.inf, 0)
         self.make_room(0)
@@ -79,14 +82,23 @@ class DelayCongestionControl(QuicCongestionControl):
     def on_rtt_measurement(self, *, now: float, rtt: float) -> None:
         self._least_rtt = min(self._least_rtt, rtt)
         self._rtt_count += 1
+        if now > self._measured_at or not self._frames_with_acks:
+            self._frames_with_acks += 1
+        self._measured_at = now
         seconds = now - self._round_began_at
-        if seconds < self._round_length or self._rtt_count < LEAST_RTT_COUNT:
+        is_in_use = self._most_in_flight > self._window / 2 and math.isfinite(seconds)
+        # Acknowledgements come once in a frame of the slower machine.
+        frame = seconds / self._frames_with_acks
+        is_slow = is_in_use and frame > SLOW_FRAME
+        if seconds < self._round_length or (self._rtt_count < LEAST_RTT_COUNT and not is_slow):
             return
         self._least_rtts.append(self._least_rtt)
         # The lower quartile and not the least, which jitter would make a fluke.
         base_rtt = sorted(self._least_rtts)[len(self._least_rtts) // 4]
-        if self._most_in_flight > self._window / 2 and math.isfinite(seconds):
-            self._resize(base_rtt, self._acked / seconds)
+        if is_in_use:
+            # A packet that waits for a frame at each end is no sign of a full line.
+            waiting = 2 * frame if is_slow else 0.0
+            self._resize(base_rtt + waiting, self._acked / seconds)
         self._begin_round(now, max(base_rtt, SHORTEST_ROUND))
 
     def _resize(self, base_rtt: float, delivery_rate: float) -> None:
@@ -107,6 +119,7 @@ class DelayCongestionControl(QuicCongestionControl):
         self._round_length = length
         self._least_rtt = math.inf
         self._rtt_count = 0
+        self._frames_with_acks = 0
         self._most_in_flight = 0
         self._acked = 0
         self._lost = 0

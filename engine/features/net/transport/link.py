@@ -13,6 +13,10 @@ SILENCE_LIMIT = 10.0  # seconds without a packet, after which a link closes
 
 HOST_SILENT = f"The connection to the host was lost: nothing came for {SILENCE_LIMIT:g} seconds."
 GUEST_SILENT = f"The connection to the player was lost: nothing came for {SILENCE_LIMIT:g} seconds."
+GUEST_DROPPED = (
+    f"The host dropped this player, because nothing came from this machine for {SILENCE_LIMIT:g} seconds. "
+    "Join again with the same code to come back."
+)
 HOST_LEFT = "The host has left."
 GUEST_LEFT = "The player has left."
 

@@ -18,7 +18,7 @@ from aioquic.quic.packet import QuicProtocolVersion
 from ..errors import PeerError
 from .addresses import NetAddress
 from .codes import SECRET_SIZE, JoinCode
-from .congestion import ALGORITHM, DelayCongestionControl
+from .congestion import ALGORITHM, SLOW_FRAME, DelayCongestionControl
 from .credentials import fingerprint_of
 from .framing import MessageReader, frame_message
 from .link import (
@@ -111,6 +111,7 @@ class QuicLink:
         self._datagrams: list[bytes] = []
         self._sent_at = -math.inf
         self._spoke_at = -math.inf
+        self._flushed_at = math.inf
         self._close_reason: str | None = None
         self._byte_allowance = TokenBucket(self._peer.bytes_per_second, self._peer.bytes_per_second)
         self._datagram_allowance = TokenBucket(DATAGRAMS_PER_SECOND, DATAGRAMS_PER_SECOND)
@@ -151,6 +152,9 @@ class QuicLink:
         self._read_quic_events(now)
 
     def take_events(self, now: float) -> list[LinkEvent]:
+        silent_at = self._quic._close_at
+        if self.is_open and silent_at is not None and silent_at <= now and not self._quic.is_closing():
+            self.close(self._peer.silent)  # QUIC would end it without a word to a peer that is only slow.
         if self.has_begun and not self.is_closed:
             # aioquic reports a peer's close only when its draining period ends, and nothing needs that wait.
             due = self._quic.get_timer()
@@ -164,6 +168,9 @@ class QuicLink:
     def packets_to_send(self, now: float) -> list[tuple[bytes, NetAddress]]:
         if self.is_closed:
             return []
+        if self.is_open and now - self._flushed_at > SLOW_FRAME:
+            self._make_up_for_slow_frame(now, now - self._flushed_at)
+        self._flushed_at = now
         # Datagrams are written before the stream, so with room of their own they never wait for it.
         room = 0
         if self._datagrams:
@@ -194,6 +201,14 @@ class QuicLink:
         self._quic.close(reason_phrase=self._close_reason)
         self._close_reason = None
         return self._quic.datagrams_to_send(now)
+
+    def _make_up_for_slow_frame(self, now: float, seconds: float) -> None:
+        """aioquic expects a call within a millisecond, so it sends a few packets and puts off its answers."""
+        pacer = self._quic._loss._pacer
+        pacer.bucket_max = max(pacer.bucket_max, seconds)
+        for space in self._quic._loss.spaces:
+            if space.ack_at is not None:
+                space.ack_at = min(space.ack_at, now)
 
     def _unacknowledged(self) -> int:
         stream = self._quic._streams.get(STREAM)
