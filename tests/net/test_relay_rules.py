@@ -146,6 +146,18 @@ def test_a_members_rate_is_limited():
     assert passed == [10, 5]
 
 
+@pytest.mark.parametrize(("leaver", "sender"), [(GUEST, GUEST), (HOST, HOST), (HOST, GUEST)])
+def test_leaving_and_coming_back_earns_no_more_bytes(leaver, sender):
+    relay = relay_with_a_room(guest_bytes_per_second=10_000, host_bytes_per_second=20_000)
+    passed = []
+    for _ in range(3):
+        passed.append(sum(bool(relay.handle(bytes(1000), sender, 0.0)) for _ in range(50)))
+        ask(relay, leaver, RelayVerb.LEAVE, b"")
+        assert ask(relay, HOST, RelayVerb.HOST, KEY) == RelayStatus.ADMITTED
+        assert ask(relay, GUEST, RelayVerb.JOIN, ROOM) == RelayStatus.ADMITTED
+    assert passed == [20 if sender == HOST else 10, 0, 0]
+
+
 def test_a_long_packet_is_dropped():
     assert relay_with_a_room().handle(bytes(1301), GUEST, 0) is None
 

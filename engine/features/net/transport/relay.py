@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections import defaultdict
 from dataclasses import dataclass, field
 from ipaddress import ip_network
 
@@ -66,6 +67,8 @@ class Relay:
         self._key = key or secrets.token_bytes(32)
         self._request_buckets: dict[tuple[int, bool], TokenBucket] = {}
         self._sweep_at = 0.0
+        self._left_allowances: dict[int, list[TokenBucket]] = defaultdict(list)
+        """By their rates, those of members who have gone."""
 
     def handle(self, packet: bytes, sender: NetAddress, now: float) -> tuple[bytes, NetAddress] | None:
         """The one packet, never a longer one, that is to be sent because of this one, and where to."""
@@ -131,8 +134,8 @@ class Relay:
                 return RelayStatus.RELAY_FULL
             room = RelayRoom(name, network)
             self.rooms[name] = room
-            rate = self.limits.host_bytes_per_second
-            room.host = RoomMember(sender, room, None, TokenBucket(rate, rate), now)
+            allowance = self._allowance(self.limits.host_bytes_per_second)
+            room.host = RoomMember(sender, room, None, allowance, now)
         else:
             # The host's router has given it another address.
             del self.members[room.host.address]
@@ -154,10 +157,15 @@ class Relay:
         if slot is None:
             return RelayStatus.ROOM_FULL
         self._remove(sender)
-        rate = self.limits.guest_bytes_per_second
-        room.guests[slot] = RoomMember(sender, room, slot, TokenBucket(rate, rate), now)
+        allowance = self._allowance(self.limits.guest_bytes_per_second)
+        room.guests[slot] = RoomMember(sender, room, slot, allowance, now)
         self.members[sender] = room.guests[slot]
         return RelayStatus.ADMITTED
+
+    def _allowance(self, rate: int) -> TokenBucket:
+        """A newcomer takes over one that has been left, so leaving and coming back earns no more bytes."""
+        left = self._left_allowances[rate]
+        return left.pop() if left else TokenBucket(rate, rate)
 
     def _remove(self, address: NetAddress) -> None:
         member = self.members.pop(address, None)
@@ -165,10 +173,12 @@ class Relay:
             return
         if member.slot is not None:
             del member.room.guests[member.slot]
+            self._left_allowances[self.limits.guest_bytes_per_second].append(member.allowance)
             return
+        for guest in list(member.room.guests.values()):
+            self._remove(guest.address)
         del self.rooms[member.room.name]
-        for guest in member.room.guests.values():
-            del self.members[guest.address]
+        self._left_allowances[self.limits.host_bytes_per_second].append(member.allowance)
 
     def _cookie(self, address: NetAddress, period: int) -> bytes:
         return hmac.digest(self._key, f"cookie {period} {address}".encode(), "sha256")[:COOKIE_SIZE]
