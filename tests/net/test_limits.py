@@ -9,7 +9,7 @@ from engine.features.net import protocol
 from engine.features.net.identity import game_identity
 from engine.features.net.input_codec import InputCodec
 from engine.features.net.protocol import Drifted, GuestUpdate, Hello, HostState, InputRun, Stamps
-from engine.features.net.transport import LinkClosed, MessageCame
+from engine.features.net.transport import LineQuality, LinkClosed, MessageCame
 from engine.plugin import ActionState, SeatInput
 from matches import FRAME, Said, Table, tally, walkers
 
@@ -150,3 +150,24 @@ def test_reading_and_recording_between_frames_is_no_jump(tmp_path):
     table.host.record(tmp_path / "match.rec")
     table.run(0.3, restless=True)
     assert sent == []
+
+
+def test_the_host_of_an_earlier_match_cannot_take_a_players_seat():
+    table = Table(3, guests=0)
+    player = table.add_machine()
+    earlier_host, earlier_code = table.network.listen(None, None, None, LineQuality())
+    player.net.join(earlier_code)
+    came = []
+    for frame in range(10):
+        table.run(FRAME)
+        came += [event for event in earlier_host.receive(frame * FRAME) if isinstance(event, MessageCame)]
+        earlier_host.flush(frame * FRAME)
+    player.net.leave()
+    player.net.join(table.code)
+    table.run_until(lambda: player.net.player == 1)
+
+    impostor = Impostor(table, says_hello=False)
+    impostor.say(protocol.decode_guest_message(came[0].data))
+    impostor.run(0.2)
+    assert player.net.player == 1
+    assert table.host.net.players == [0, 1, 2]

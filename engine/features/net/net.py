@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _FEWEST_PLAYERS = 2
 _MOST_PLAYERS = 4
-_TOKEN_BYTES = 16
+_KEY_BYTES = 16
 
 
 class MatchNetwork(Protocol):
@@ -47,7 +47,7 @@ class Net:
         self._control = TickControl(app)
         self._network: MatchNetwork = transport
         self._line = LineQuality()
-        self._token = os.urandom(_TOKEN_BYTES)
+        self._key = os.urandom(_KEY_BYTES)
         self._peer: Peer | None = None
         """That of the present match, or of the last one."""
         self._code = ""
@@ -129,11 +129,12 @@ class Net:
         from .guest import MatchGuest
         from .identity import game_identity
         from .protocol import Hello
+        from .seating import seat_token
         from .state_transfer import hold_parts
 
         require(isinstance(code, str), f"a code is the text that app.net.host returned, not {code!r}")
         self._require_offline("app.net.join")
-        hello = Hello(self._token, game_identity(self._app), hold_parts(self._app))
+        hello = Hello(seat_token(self._key, code), game_identity(self._app), hold_parts(self._app))
         self._peer = MatchGuest(self._app, self._network.connect(code, self._line), hello)
         self._code = code
 

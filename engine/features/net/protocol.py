@@ -43,7 +43,7 @@ _STATE = 4
 @dataclass(frozen=True)
 class Hello:
     token: bytes
-    """Random, and the same each time that this App joins, so that it gets its seat back."""
+    """The same each time that this App joins this match, so that it gets its seat back."""
     identity: bytes
     held: bytes
     """The large parts of the state that the guest has already."""

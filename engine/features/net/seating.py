@@ -1,14 +1,22 @@
 """The host's list of guests, and who gets which seat."""
 
+import hmac
 import math
 from dataclasses import dataclass, field
 
 from .connection import PeerConnection
 from .protocol import MAX_TURNS
 from .transport import Link
+from .transport.codes import digits_of
 
 ABANDONED_SECONDS = 3.0
 """If no seat is free, a newcomer gets one whose player has been silent so long, as after a crash."""
+_TOKEN_BYTES = 16
+
+
+def seat_token(key: bytes, code: str) -> bytes:
+    """What gets an App its seat back. It differs by match, so that no host can use it in another's."""
+    return hmac.digest(key, digits_of(code).encode(), "sha256")[:_TOKEN_BYTES]
 
 
 @dataclass(eq=False)

@@ -55,12 +55,17 @@ def write_code(code: JoinCode) -> str:
     return "-".join(digits[start : start + GROUP] for start in range(0, len(digits), GROUP))
 
 
+def digits_of(text: str) -> str:
+    """They are the same however a code has been typed."""
+    letters = [letter for letter in unicodedata.normalize("NFKC", text).upper() if letter.isalnum()]
+    return "".join(letters).translate(LOOKALIKES)
+
+
 def read_code(text: str) -> JoinCode:
     """Letter case, spaces and punctuation don't matter. Anything else that is wrong raises EngineError."""
     if not isinstance(text, str) or len(text) > MAX_TEXT:
         raise EngineError(MISTYPED)
-    letters = [letter for letter in unicodedata.normalize("NFKC", text).upper() if letter.isalnum()]
-    data = _from_digits("".join(letters).translate(LOOKALIKES))
+    data = _from_digits(digits_of(text))
     body = data[:-CHECKSUM_SIZE]
     if not body or data[-CHECKSUM_SIZE:] != _checksum(body):
         raise EngineError(MISTYPED)
