@@ -54,6 +54,15 @@ def test_a_game_that_goes_online_carries_aioquic(code):
     assert "aioquic" in planned({"main.py": code}).libraries
 
 
+def test_an_installation_that_lacks_the_extra_online_stops_the_build_of_an_online_game(monkeypatch):
+    requires = metadata.requires
+    monkeypatch.setattr(
+        metadata, "requires", lambda name: [text for text in requires(name) or () if "online" not in text]
+    )
+    with pytest.raises(EngineError, match="install Ecliptic again"):
+        planned({"main.py": "app.net.host(2)"})
+
+
 def test_a_game_may_ask_for_online_play_in_its_dependencies():
     project = '[project]\nname = "mine"\ndependencies = ["ecliptic[online]"]'
     assert "aioquic" in planned({"pyproject.toml": project}).libraries

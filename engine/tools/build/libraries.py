@@ -13,6 +13,7 @@ import engine
 from engine.app.standard_plugins import STANDARD_PLUGINS
 from engine.assets.loading import GLTF, SUFFIXES
 from engine.compiler.runtime import build_id, storage
+from engine.errors import require
 from engine.graphics.render.shader_files import SHADERS
 from engine.tools.build.download_settings import uv_variables
 from engine.tools.build.folders import remove_matching
@@ -51,7 +52,13 @@ def requirements_of_build(game: GameProject, scripts: list[GameScript]) -> list[
     needed = [each for each in requirements_of("ecliptic", extra) if each.name not in unused]
     if goes_online(game, scripts):
         always = requirements_of("ecliptic", "")
-        needed += [each for each in requirements_of("ecliptic", "online") if each not in always]
+        online = [each for each in requirements_of("ecliptic", "online") if each not in always]
+        require(
+            online,
+            "the game plays online, but Ecliptic was installed before it had the extra `online`, "
+            "so the build would lack its libraries; install Ecliptic again",
+        )
+        needed += online
     return [f"{each.name}{each.specifier}" for each in needed] + game.other_dependencies()
 
 
