@@ -57,7 +57,6 @@ def install_command():
 
 def checksums_on_linux():
     """The variable that tells the tests what each portable sample ends with here."""
-    sys.path.append(str(Path("tests/helpers").resolve()))
     portable = import_module("portable")
     with TemporaryDirectory() as folder, chdir(folder):
         checksums = {sample: portable.checksum(sample) for sample in portable.SAMPLES}
@@ -83,7 +82,11 @@ def main():
     # The kernels run as they do in a game, with no bounds checked.
     variables = system.wine | {"ECLIPTIC_CACHE": f"Z:{HOME / 'cache'}", "ECLIPTIC_CHECK_BOUNDS": "0"}
     run(*PYTHON, "-m", "engine.compiler.kernels.installing", **variables)
-    return run_pytest(sys.argv[1:], variables | checksums_on_linux())
+    sys.path.append(str(Path("tests/helpers").resolve()))
+    variables |= checksums_on_linux()
+    two_systems = import_module("two_systems")
+    with two_systems.hosting_elsewhere() as code:
+        return run_pytest(sys.argv[1:], variables | {two_systems.CODE_OF_LINUX: code})
 
 
 if __name__ == "__main__":
