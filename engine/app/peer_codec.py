@@ -25,11 +25,12 @@ class PeerCodec:
         self._held: dict[bytes, bytes] = {}
 
     def hold_large_parts(self) -> bytes:
-        """Keep the present state's large parts for `load_state`, and return a short list of them."""
+        """Keep the present state's large parts too for `load_state`, and return a short list of them."""
         from engine.persistence.peers.peer_state import large_parts
 
-        self._held = large_parts(self._timeline.runner)
-        return b"".join(self._held)
+        parts = large_parts(self._timeline.runner)
+        self._held |= parts
+        return b"".join(parts)
 
     def pack_state(self, held: bytes = b"") -> bytes:
         """The whole state, Transient entities too, less what the receiver's `hold_large_parts` listed."""

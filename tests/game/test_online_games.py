@@ -93,6 +93,16 @@ def test_players_join_leave_and_return_in_a_race(race):
     assert race.host.net.stats.repairs == 0
 
 
+def test_a_repair_leaves_out_the_level_though_the_guest_joined_before_its_first_tick(race):
+    stats = race.guest.net.stats
+    before = stats.bytes_received
+    for _ in range(30):  # a rollback may undo any one of these
+        race.guest.world.resource(Race).ends_at = 1000.0
+        race.run(FRAME)
+    race.run_until(lambda: stats.repairs)
+    assert stats.bytes_received - before < 100_000  # with the level, it is 150,000
+
+
 def test_a_guests_menu_restarts_the_race_for_all(race):
     race.run(1)
     race.guest.input.send(Restart())

@@ -29,7 +29,7 @@ from .protocol import (
     encode_message,
 )
 from .rollback import StateCheck
-from .state_transfer import load_state
+from .state_transfer import hold_more_parts, load_state
 from .transport import DatagramCame, LinkClosed, LinkEvent, LinkOpened, MessageCame, Transport
 from .transport.link import GUEST_DROPPED, GUEST_SILENT, HOST_SILENT, SILENCE_LIMIT
 
@@ -55,6 +55,9 @@ class MatchGuest(Peer):
         """One that has come ahead of the input which leads up to it."""
         self._has_reported = False
         """Whether the host has been told that the present state has drifted."""
+        self._unsent_report: Drifted | None = None
+        self._has_listed_parts = False
+        """Whether the host has heard of the large parts that play has made, such as a level's shapes."""
         self._host_checksums: dict[int, int] = {}
         self._host_turn: int | None = None
         """What the newest update of this frame says."""
@@ -215,9 +218,9 @@ class MatchGuest(Peer):
         super().on_check(check)
         hosts = self._host_checksums.pop(check.turn, None)
         is_agreed = hosts == int(check.whole, 16)
-        if hosts is not None and not is_agreed and not self._has_reported and self._connection:
+        if hosts is not None and not is_agreed and not self._has_reported:
             self._has_reported = True
-            self._connection.link.send_message(encode_message(Drifted(self._serial, check.turn, check.parts)))
+            self._unsent_report = Drifted(self._serial, check.turn, check.parts)
         return is_agreed and not self._has_reported
 
     # Playing
@@ -266,6 +269,11 @@ class MatchGuest(Peer):
         if connection is None:
             return
         self._count_bytes([connection.link])
+        if report := self._unsent_report:
+            held = b"" if self._has_listed_parts else hold_more_parts(self._app)
+            connection.link.send_message(encode_message(replace(report, held=held)))
+            self._has_listed_parts = True
+            self._unsent_report = None
         if match is None or not connection.is_update_due(self._now):
             return
         stream = match.streams.of[self.seat]

@@ -291,6 +291,7 @@ class MatchHost(Peer):
         if not guest.reported_serial < drifted.serial <= guest.sent_serial:
             raise PeerError("it asked twice for the same repair")
         guest.reported_serial = drifted.serial
+        guest.held = drifted.held or guest.held
         if drifted.serial == guest.serial:  # or else a later state is on its way
             guest.owe_state()
             guest.report = self._report(guest, drifted)

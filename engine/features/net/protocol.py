@@ -56,6 +56,8 @@ class Drifted:
     serial: int
     turn: int
     parts: dict[str, str]
+    held: bytes = b""
+    """If it is not empty, it replaces the list in the Hello."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,7 @@ def encode_message(message: GuestMessage | HostMessage) -> bytes:
             for name, checksum in parts:
                 writer.text(name, _MAX_NAME_BYTES)
                 writer.text(checksum, _MAX_CHECKSUM_BYTES)
+            writer.blob(message.held)
         case Seated():
             writer.number(_SEATED)
             writer.number(message.seat)
@@ -186,7 +189,7 @@ def decode_guest_message(data: bytes) -> GuestMessage:
         for _ in range(reader.number(MAX_PARTS)):
             name = reader.text(_MAX_NAME_BYTES)
             parts[name] = reader.text(_MAX_CHECKSUM_BYTES)
-        message = Drifted(serial, turn, parts)
+        message = Drifted(serial, turn, parts, held=reader.blob(MAX_GUEST_MESSAGE))
     else:
         raise PeerError("it sent a kind of message that no guest sends")
     reader.finish()

@@ -26,7 +26,7 @@ class SeatedGuest:
     connection: PeerConnection
     seat: int
     held: bytes
-    """From its Hello."""
+    """From its Hello, or from its first report of drift."""
     serial: int = 1
     """That of the last state that it was sent, or of the one that it is owed."""
     sent_serial: int = 0

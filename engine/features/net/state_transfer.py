@@ -22,6 +22,12 @@ def hold_parts(app: App) -> bytes:
     return codec.hold_large_parts()
 
 
+def hold_more_parts(app: App) -> bytes:
+    """As `hold_parts`, but the earlier ones stay, since a state that leaves them out may be on its way."""
+    codec = service(app.world, _Receiver).codec
+    return codec.hold_large_parts() if codec else hold_parts(app)
+
+
 def pack_state(app: App, held: bytes = b"") -> bytes:
     """It raises EngineError if the state can't be sent. `held` is what the guest's `hold_parts` gave."""
     return PeerCodec(app).pack_state(held)
