@@ -97,6 +97,22 @@ def test_a_guest_that_breaks_a_rule_is_dropped_and_the_host_plays_on(impostor, o
     assert (impostor.table.host.net.state, impostor.table.host.net.players) == ("playing", [0])
 
 
+def test_a_flood_of_input_is_decoded_once_a_frame(impostor, monkeypatch):
+    decoded = []
+    decode = InputCodec.decode
+
+    def counting(codec, data):
+        decoded.append(data)
+        return decode(codec, data)
+
+    monkeypatch.setattr(InputCodec, "decode", counting)
+    for _ in range(20):
+        impostor.update(0, [JUMP])
+    impostor.run(0.1)
+    assert len(decoded) == 1
+    assert tally(impostor.table.host).jumps == [0, 1, 0, 0]
+
+
 def test_a_guest_gets_at_most_one_state_a_second(impostor):
     asked = set()
 

@@ -81,12 +81,16 @@ class MatchHost(Peer):
             try:
                 self._take_event(event)
             except PeerError as error:
-                self._drop(event.link, f"The host dropped this player, because {error}.")
+                self._drop_for_fault(event.link, error)
         for link, opened_at in list(self._strangers.items()):
             if self._now - opened_at > HELLO_SECONDS:
                 self._drop(link, "The host dropped this player, who never asked for a seat.")
         for guest in self._guests:
             guest.connection.end_receiving()
+            try:
+                self._take_newest_run(guest)
+            except PeerError as error:
+                self._drop_for_fault(guest.connection.link, error)
         if self.state == "waiting":
             self._begin_if_ready()
 
@@ -130,6 +134,9 @@ class MatchHost(Peer):
     def _drop(self, link: Link, reason: str) -> None:
         link.close(reason)
         self._forget(link)
+
+    def _drop_for_fault(self, link: Link, error: PeerError) -> None:
+        self._drop(link, f"The host dropped this player, because {error}.")
 
     def _forget(self, link: Link) -> None:
         self._strangers.pop(link, None)
@@ -188,7 +195,14 @@ class MatchHost(Peer):
         guest.affordable = update.affordable
         guest.acknowledged = list(map(max, guest.acknowledged, update.acknowledged))
         if update.run.data:
-            self._take_input(match, guest, update.run.first, match.codec.decode(update.run.data))
+            guest.newest_run = update.run
+
+    def _take_newest_run(self, guest: SeatedGuest) -> None:
+        """Each run repeats what the host lacks, so one a frame is enough. A flood costs no more decoding."""
+        run = guest.newest_run
+        guest.newest_run = None
+        if run and self._match:
+            self._take_input(self._match, guest, run.first, self._match.codec.decode(run.data))
 
     def _take_input(self, match: Match, guest: SeatedGuest, first: int, run: list[SeatInput | None]) -> None:
         furthest = match.rollback.turn + self._turns(MAX_PREDICTION_SECONDS + 3 * MAX_DELAY_SECONDS) + 2

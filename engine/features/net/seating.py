@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 
 from .connection import PeerConnection
-from .protocol import MAX_TURNS
+from .protocol import MAX_TURNS, InputRun
 from .transport import Link
 from .transport.codes import digits_of
 
@@ -45,6 +45,8 @@ class SeatedGuest:
     is_silent: bool = True
     """Whether the host is filling its stream, as it does until its first input comes."""
     affordable: int = MAX_TURNS
+    newest_run: InputRun | None = None
+    """The input that has come from it in this frame, and has yet to be decoded."""
 
     @property
     def is_owed_state(self) -> bool:
