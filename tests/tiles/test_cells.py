@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from engine import App, EngineError, Tiles, raycast
+from engine import App, EngineError, TilePiece, Tiles, raycast
+from engine.features.tiles import TileCell
 from engine.persistence.scenes.reload import reload_scenes
 
 FLOOR_OBJ = "v -2 0 -2\nv -2 0 2\nv 2 0 2\nv 2 0 -2\nf 1 2 3 4\n"
@@ -31,6 +32,11 @@ def tiles_of(app):
 def test_cells_are_sorted_and_count_once():
     tiles = Tiles(kit=["cube"], cells=[(1, 0, 0, 0, -90), (-1, 0, 5, 0), (1, 0, 0, 0, 270)])
     assert tiles.cells.tolist() == [[-1, 0, 5, 0, 0], [1, 0, 0, 0, 270]]
+
+
+def test_a_brushs_cell_that_is_too_far_out_is_refused():
+    with pytest.raises(EngineError, match="too far out"):
+        Tiles(kit=["cube"], cells=[TileCell(0, 2000, 0, 0, 0)])
 
 
 def test_cells_cannot_be_edited_in_place():
@@ -148,6 +154,60 @@ def test_a_patch_may_reorder_the_kit(tmp_path):
 def test_a_piece_that_a_patch_drops_goes_from_a_save(tmp_path):
     tiles = tiles_of(play_then_patch(tmp_path, [[0, 0, 0, 0, 0]], kit='["floor.obj"]'))
     assert tiles.cells.tolist() == [[0, 0, 0, 0, 0]]
+
+
+def write_walls(folder):
+    for name in "cave", "hall":
+        (folder / name).mkdir()
+        (folder / name / "wall.obj").write_text(FLOOR_OBJ)
+
+
+def continued(app, folder, cells, kit):
+    """The Tiles of a game that is saved, and is loaded after its scene has been edited."""
+    app.save_game(folder / "game.save")
+    later = loaded(write_scene(folder, cells, kit))
+    later.load_game(folder / "game.save")
+    return tiles_of(later)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [('"cave/wall.obj"', '"hall/wall.obj"'), ('"cube"', '{ model = "cube", solid = "none" }')],
+    ids=["two files of one name", "one model twice"],
+)
+def test_a_patch_may_reorder_pieces_that_are_alike(tmp_path, first, second):
+    write_walls(tmp_path)
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0], [1, 0, 0, 1, 0]], f"[{first}, {second}]"))
+    tiles_of(app).erase(1, 0, 0)
+    tiles_of(app).place(2, 0, 0, 0)
+    tiles = continued(app, tmp_path, [[0, 0, 0, 1, 0], [1, 0, 0, 0, 0]], f"[{second}, {first}]")
+    assert tiles.cells.tolist() == [[0, 0, 0, 1, 0], [2, 0, 0, 1, 0]]
+
+
+def test_a_patch_may_move_a_pieces_file_and_reorder_the_kit(tmp_path):
+    write_walls(tmp_path)
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0]], '["cave/wall.obj", "cube"]'))
+    tiles_of(app).place(2, 0, 0, 0)
+    app.save_game(tmp_path / "game.save")
+    (tmp_path / "cave" / "wall.obj").unlink()
+    later = loaded(write_scene(tmp_path, [[0, 0, 0, 1, 0]], '["cube", "hall/wall.obj"]'))
+    later.load_game(tmp_path / "game.save")
+    assert tiles_of(later).cells.tolist() == [[0, 0, 0, 1, 0], [2, 0, 0, 1, 0]]
+
+
+def test_a_piece_has_the_setting_that_play_changed_and_the_one_that_a_patch_did(tmp_path):
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0]], '["cube"]'))
+    tiles_of(app).kit = [TilePiece("cube", solid="none")]
+    tiles = continued(app, tmp_path, [[0, 0, 0, 0, 0]], '[{ model = "cube", shadows = false }]')
+    assert tiles.kit == (TilePiece("cube", solid="none", shadows=False),)
+
+
+def test_a_patch_leaves_a_model_of_the_same_name_that_play_put_in_the_kit(tmp_path):
+    write_walls(tmp_path)
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0]], '["cave/wall.obj"]'))
+    tiles_of(app).kit = [tmp_path / "hall" / "wall.obj"]
+    tiles = continued(app, tmp_path, [[5, 0, 0, 0, 0]], '["cave/wall.obj"]')
+    assert (tmp_path / "hall" / "wall.obj").samefile(tiles.kit[0])
 
 
 def test_a_hot_reload_brings_the_files_new_cells(tmp_path):

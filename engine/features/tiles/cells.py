@@ -69,7 +69,10 @@ def checked_cells(given: object) -> Array:
     require(is_collection, f"expected a list of cells, not {given!r}")
     assert isinstance(given, list | tuple | set | np.ndarray)
     rows = [row if type(row) is TileCell else checked_cell(row) for row in given]
-    return cells_of(distinct(keys_of(np.array(rows, np.int64).reshape(-1, _WIDTH))))
+    cells = np.array(rows, np.int64).reshape(-1, _WIDTH)
+    if not _are_sound_rows(cells):  # Anyone can make a TileCell, and its key would name another cell.
+        cells = np.array([checked_cell(row) for row in rows], np.int64)
+    return cells_of(distinct(keys_of(cells)))
 
 
 def _are_sound_rows(array: Array) -> bool:

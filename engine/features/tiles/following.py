@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Protocol, TypeAlias
 
@@ -14,7 +15,8 @@ from engine.plugin import ModelSource
 from .cells import PIECE, cells_of, keys_of, without
 from .piece import TilePiece
 
-_Kit: TypeAlias = Sequence[ModelSource | TilePiece]
+_KitItem: TypeAlias = ModelSource | TilePiece
+_Kit: TypeAlias = Sequence[_KitItem]
 _LOST = -1
 
 
@@ -28,21 +30,23 @@ class _TileFields(Protocol):
 def merged_kit_and_cells(loaded: _TileFields, played: _TileFields, edited: _TileFields) -> tuple[_Kit, Array]:
     """The edited cells, with those that play has placed, and without those that it has erased.
 
-    Pieces are told by their models, so the edit may have put its kit in another order.
+    Pieces are told by their models and settings, so the edit may have put its kit in another order.
     """
     kit = list(edited.kit)
     loaded_places = _places_in(edited.kit, loaded.kit)
     played_places = []
     for index, piece in enumerate(played.kit):
         was_loaded = index < len(loaded.kit)
-        if was_loaded and _name_of(piece) == _name_of(loaded.kit[index]):
-            played_places.append(loaded_places[index])
-        elif was_loaded and loaded_places[index] != _LOST:  # Play has put another model in its place.
-            kit[loaded_places[index]] = piece
-            played_places.append(loaded_places[index])
+        place = loaded_places[index] if was_loaded else _LOST
+        if was_loaded and _has_same_model(loaded.kit[index], piece):
+            if place != _LOST:
+                kit[place] = _with_played_settings(kit[place], loaded.kit[index], piece)
+        elif place != _LOST:  # Play has put another model in its place.
+            kit[place] = piece
         else:
-            played_places.append(len(kit))
+            place = len(kit)
             kit.append(piece)
+        played_places.append(place)
 
     before = _renumbered_keys(loaded.cells, loaded_places)
     after = _renumbered_keys(played.cells, played_places)
@@ -51,28 +55,80 @@ def merged_kit_and_cells(loaded: _TileFields, played: _TileFields, edited: _Tile
 
 
 def _places_in(new: _Kit, old: _Kit) -> list[int]:
-    """The index of each old piece in the new kit. One whose model was swapped for a new one keeps its own."""
-    new_names = [_name_of(piece) for piece in new]
-    old_names = [_name_of(piece) for piece in old]
-    places = []
-    for index, name in enumerate(old_names):
-        name_there = new_names[index] if index < len(new) else None
-        if name_there != name and name in new_names:
-            places.append(new_names.index(name))
-        elif name_there == name or (name_there is not None and name_there not in old_names):
-            places.append(index)
-        else:
-            places.append(_LOST)
-    return places
+    """The index of each old piece in the new kit. One whose model was swapped for a new one keeps its own.
+
+    The closest matches go first, since a kit may have one model twice, or two files of one name.
+    """
+    places: dict[int, int] = {}
+    for key_of in (_as_piece, _model_of, _name_of):
+        _match([key_of(item) for item in new], [key_of(item) for item in old], places)
+    taken = set(places.values())
+    new_models = [_model_of(item) for item in new]
+    for index, item in enumerate(old):
+        if index in places:
+            continue
+        if index < len(new) and index not in taken:
+            places[index] = index
+        elif _model_of(item) in new_models:  # The edit has made one piece of two.
+            places[index] = new_models.index(_model_of(item))
+    return [places.get(index, _LOST) for index in range(len(old))]
 
 
-def _name_of(piece: ModelSource | TilePiece) -> object:
-    """It leaves the folder out, since the game may have been moved."""
-    if isinstance(piece, TilePiece):
-        return _name_of(piece.model)
-    if isinstance(piece, ModelFile):
-        return _name_of(piece.file), piece.node
-    return PurePath(piece).name if isinstance(piece, str | os.PathLike) else piece
+def _match(new: Sequence[object], old: Sequence[object], places: dict[int, int]) -> None:
+    """Give each old key that has no place yet that of an equal new one: its own index, or else the first."""
+    taken = set(places.values())
+    free = {index: key for index, key in enumerate(new) if index not in taken}
+    for index, key in enumerate(old):
+        if index not in places and index in free and free[index] == key:
+            places[index] = index
+            del free[index]
+    for index, key in enumerate(old):
+        if index in places:
+            continue
+        if equals := [place for place, other in free.items() if other == key]:
+            places[index] = equals[0]
+            del free[equals[0]]
+
+
+def _with_played_settings(edited: _KitItem, loaded: _KitItem, played: _KitItem) -> _KitItem:
+    before = _as_piece(loaded)
+    after = _as_piece(played)
+    if after.solid != before.solid:
+        edited = replace(_as_piece(edited), solid=after.solid)
+    if after.shadows != before.shadows:
+        edited = replace(_as_piece(edited), shadows=after.shadows)
+    return edited
+
+
+def _has_same_model(loaded: _KitItem, played: _KitItem) -> bool:
+    """Once a patch has removed a file, a save may find it elsewhere, as in the game's earlier folder."""
+    if _name_of(loaded) != _name_of(played):
+        return False
+    file = _file_of(loaded)
+    return file is None or file == _file_of(played) or not os.path.exists(file)
+
+
+def _as_piece(item: _KitItem) -> TilePiece:
+    return item if isinstance(item, TilePiece) else TilePiece(item)
+
+
+def _model_of(item: _KitItem) -> ModelSource:
+    return item.model if isinstance(item, TilePiece) else item
+
+
+def _file_of(item: _KitItem) -> PurePath | None:
+    model = _model_of(item)
+    file = model.file if isinstance(model, ModelFile) else model
+    return PurePath(file) if isinstance(file, str | os.PathLike) else None
+
+
+def _name_of(item: _KitItem) -> object:
+    """It leaves the folder out, since a patch may have moved the file."""
+    model = _model_of(item)
+    file = _file_of(item)
+    if file is None:
+        return model
+    return file.name, model.node if isinstance(model, ModelFile) else None
 
 
 def _renumbered_keys(cells: Array, places: list[int]) -> Array:
