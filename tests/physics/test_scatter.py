@@ -70,6 +70,11 @@ def test_the_places_are_the_same_on_every_machine(world):
     ]
 
 
+def test_a_seed_may_have_all_of_64_bits(world):
+    _, trees = strew(world, FLAT, Scatter(density=0.02, seed=2**64 - 1))
+    assert len(places(world, trees)) == pytest.approx(200, abs=20)
+
+
 def test_sizes_and_turns_keep_to_their_ranges(world):
     _, trees = strew(world, FLAT, Scatter(density=0.2, size=(2, 3), turn=0.5))
     x_axes = scatter_matrices(world, trees)[:, 0, :3]

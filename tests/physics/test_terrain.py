@@ -205,3 +205,10 @@ def test_one_of_many_paints_follows_its_changing_texture():
 def test_bad_heights_are_refused(heights, words):
     with pytest.raises(EngineError, match=words):
         Terrain(heights)
+
+
+def test_a_refused_size_changes_nothing():
+    terrain = Terrain(np.zeros((2, 2)), size=(10, 20))
+    with pytest.raises(EngineError, match="size must be above 0"):
+        terrain.size = (0, 5)
+    assert terrain.size == (10, 20)

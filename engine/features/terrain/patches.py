@@ -272,7 +272,7 @@ def _or_else(limit: float | None, no_limit: float) -> float:
 def _seed_of(scatter: Scatter) -> int:
     """32 bits. Without a seed, Scatters of different models must still not stand in each other."""
     if scatter.seed is not None:
-        return zlib.crc32(scatter.seed.to_bytes(8, "little", signed=True))
+        return zlib.crc32((scatter.seed % 2**64).to_bytes(8, "little"))
     file = scatter.model.file if isinstance(scatter.model, ModelFile) else scatter.model
     return zlib.crc32(os.path.basename(file).lower().encode()) if isinstance(file, str) else 0
 

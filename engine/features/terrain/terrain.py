@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import Angle, Color, EngineError, File, Vec2
 from engine.kernels import Array
-from engine.plugin import Checked, Image, Spatial, check_fields, immutable, require
+from engine.plugin import VEC2, Checked, Image, Spatial, check_fields, immutable, require
 
 MAX_SAMPLES = 4097
 """The most heights along one side of the grid."""
@@ -85,9 +85,17 @@ class Terrain(Spatial, Checked):
             value = checked_heights(value)
         elif name == "paints":
             value = _checked_paints(value)
+        elif name == "size":
+            _check_size(value)
         super().__setattr__(name, value)
-        if name == "size":
-            require(all(0 < side < _MAX_SIZE for side in self.size), "Terrain.size must be above 0")
+
+
+def _check_size(size: object) -> None:
+    try:
+        sides = VEC2.check(size)
+    except EngineError:  # Checked will refuse it, and name the field.
+        return
+    require(all(0 < side < _MAX_SIZE for side in sides), "Terrain.size must be above 0")
 
 
 def _checked_paints(paints: object) -> tuple[TerrainPaint, ...]:
