@@ -80,9 +80,12 @@ class TickControl:
 
     def take(self, driver: TickDriver) -> None:
         """From the next frame on, the driver runs the ticks."""
+        from engine.app.frame_spawns import FrameSpawnWatch
+
         self.require_free("TickControl.take")
         require(self._runtime.driver is None, "the app's ticks have a driver already")
         self._runtime.driver = driver
+        self._runtime.frame_spawns = FrameSpawnWatch(self._app.world, self._app.schedule)
         self._timeline.driver = driver
         self._timeline.rewinder.forget()
         self._internals.effects.begin_speculation()
@@ -92,6 +95,7 @@ class TickControl:
         """Give the ticks back to the App's clock. Any recording goes on from the present state."""
         self._runtime.driver = None
         self._runtime.frame_edits = None
+        self._runtime.frame_spawns = None
         self._timeline.driver = None
         self._internals.effects.end_speculation()
         self._timeline.edited()

@@ -25,6 +25,7 @@ from engine.platform.display import checked_size
 if TYPE_CHECKING:
     from engine.app.app import App
     from engine.app.driver import TickDriver
+    from engine.app.frame_spawns import FrameSpawnWatch
     from engine.app.kept_settings import KeptSettings
     from engine.app.playtest import Playtest
     from engine.persistence.replay.frame_edits import FrameEdits
@@ -84,6 +85,8 @@ class Runtime:
         """What `Store.structure` gave when the driver's last frame ended, unless it has rolled back since."""
         self.frame_edits: FrameEdits | None = None
         """What the game's frame systems have written, while a driver may roll it back."""
+        self.frame_spawns: FrameSpawnWatch | None = None
+        """None unless there is a driver."""
 
         # The tools set these.
         self.code: ReloadableCode | None = None
@@ -163,7 +166,10 @@ class Runtime:
             else:
                 self._internals.alpha = alpha
             self.app.stats.frame_seconds = seconds
-            self._run_frame_systems(seconds, for_picture=False)
+            # In the lobby, whatever the host's frames spawn is still to be sent with its first state.
+            watch = None if alpha is None else self.frame_spawns
+            with watch.watching() if watch else nullcontext():
+                self._run_frame_systems(seconds, for_picture=False)
         finally:
             self._internals.journal.end_frame()
         self.driven_structure = self._internals.store.structure() if self.driver else None

@@ -113,6 +113,42 @@ def test_the_report_has_the_system_the_part_and_the_cause(fault):
     assert cause in report
 
 
+ON_AN_EVENT = """
+from engine import Text
+
+@dataclass
+class Rang:
+    pass
+
+def ring(world, dt):
+    if world.tick == 3:
+        world.emit(Rang())
+
+def culprit(world, dt):
+    for _ in world.events(Rang):
+        %s
+
+def install(app):
+    app.add_system(ring)
+    app.add_system(culprit, "frame")
+"""
+
+
+@pytest.mark.parametrize(
+    ("deed", "change"),
+    [
+        ("world.spawn(Text('ding'))", "spawns an entity, before tick 4"),
+        ("world.add(world.find('box'), Text('ding'))", "adds Text to an entity"),
+        ("world.resource(Score).points += 1", "changes the state"),
+    ],
+)
+def test_what_a_frame_system_does_on_an_event_is_found(deed, change):
+    report = sync_test(ON_AN_EVENT % deed)
+    assert "the frame system `culprit` (game.py:" in report
+    assert change in report
+    assert "Make the change in a tick system" in report
+
+
 def test_the_report_has_the_tick():
     assert "tick 17 " in sync_test(scoring("random.random() * (world.tick == 17)"))
 

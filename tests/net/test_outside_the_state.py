@@ -128,6 +128,43 @@ def test_frames_hear_that_what_a_wrong_guess_spawned_is_removed():
     assert heard == ["added", "removed"]
 
 
+FRAME_SPAWNS = {
+    "spawns an entity": lambda world: world.spawn(Spark()),
+    "despawns an entity": lambda world: world.despawn(world.find("label")),
+    "adds Spark to an entity": lambda world: world.add(world.find("label"), Spark()),
+    "removes Text from an entity": lambda world: world.remove(world.find("label"), Text),
+}
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+@pytest.mark.parametrize("change", FRAME_SPAWNS)
+def test_a_frame_system_that_spawns_or_the_like_is_named_with_the_remedy(change, seat, capsys):
+    def decorate(world, dt):
+        FRAME_SPAWNS[change](world)
+
+    table = Table(make=with_system(set_the_scene))
+    table.apps[seat].add_system(decorate, "frame")
+    table.run(FRAME)
+    report = capsys.readouterr().err
+    assert f"The frame system `decorate` {change} in a match." in report
+    assert "Make the change in a tick system" in report
+
+
+def test_a_frame_system_that_keeps_spawning_is_named_once(capsys):
+    table = Table()
+    table.guest.add_system(lambda world, dt: world.spawn(Spark()), "frame")
+    table.run(5 * FRAME)
+    assert capsys.readouterr().err.count("The frame system") == 1
+
+
+def test_a_frame_system_may_replace_a_text_though_ticks_spawn(capsys):
+    def relabel(world, dt):
+        world.add(world.find("label"), Text(f"tick {world.tick}"))
+
+    Table(line=SLOW_LINE, make=with_system(relabel, "frame")).run(0.3, restless=True)
+    assert capsys.readouterr().err == ""
+
+
 def announce(world, dt):
     if any(jumped.seat == 0 for jumped in world.events(Jumped)):
         label = world.find("label")

@@ -4,6 +4,7 @@ import inspect
 from contextlib import suppress
 from pathlib import Path
 
+from engine.app.frame_spawns import SPAWNING_ADVICE
 from engine.ecs.ordering import ScheduledSystem
 from engine.persistence.replay.checksum import Checksums
 from engine.tools.sync_test.outside_state import Variable
@@ -46,6 +47,9 @@ class Diagnosis:
             "rollback runs none.\n"
             "Make the change in a tick system. To only show something, use `Gizmos` or `@app.hud`."
         )
+
+    def of_frame_spawn(self, entry: ScheduledSystem, change: str) -> str:
+        return f"the frame system {self._name(entry)} {change}, before tick {self._tick}.\n{SPAWNING_ADVICE}"
 
     def of_restore(self, parts: list[str]) -> str:
         return (

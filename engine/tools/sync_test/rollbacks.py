@@ -32,6 +32,8 @@ class _FirstRun:
     tick: int
     start: KeptState
     start_sums: Checksums
+    frame_events: list[object]
+    """What the frame before it heard of."""
     bindings: dict[str, Binding]
     input: InputFrame
     trace: Trace
@@ -51,11 +53,16 @@ class SyncTest:
         self._random_input = RandomInput(self._source, seed)
         self._wrong_input = RandomInput(self._source, seed + 1)
         self._recent: deque[_FirstRun] = deque(maxlen=_LONG_ROLLBACK)
+        self._last_events: list[object] = []
+        """Those of the last tick, for the next frame."""
 
     def run(self, ticks: int) -> str | None:
         """Returns a report on the first difference, if there is one."""
         for done in range(1, ticks + 1):
+            tick = self._app.tick
             self._run_first_time()
+            if spawner := next(iter(self._watcher.frame_spawns.items()), None):
+                return Diagnosis(self._watcher, tick).of_frame_spawn(*spawner)
             if not self._recent:
                 continue
             is_long = done % _LONG_ROLLBACK == 0 or done == ticks
@@ -69,23 +76,35 @@ class SyncTest:
         tick = self._app.tick
         start = self._runner.snapshot()
         start_sums = self._recent[-1].sums if self._recent else self._runner.checksums(cosmetic=False)
+        heard = self._last_events
         with self._watcher.tracing():
-            self._run_frame()
+            self._run_frame(heard)
         bindings = dict(self._source.bindings)
         if not (self._source.script or self._timeline.is_replaying):
             self._source.next_frame = self._random_input.next_frame()
         with self._internals.effects.replaying(), self._watcher.tracing() as trace:
-            self._timeline.tick()
+            self._last_events = self._tick_for_frame()
         has_jumped = self._timeline.rewinder.was_edited or self._app.tick != tick + 1
         if has_jumped:  # Online, the host would send its state.
             self._recent.clear()
             return
         sums = self._runner.checksums(cosmetic=False)
-        self._recent.append(_FirstRun(tick, start, start_sums, bindings, self._source.frame, trace, sums))
+        first = _FirstRun(tick, start, start_sums, heard, bindings, self._source.frame, trace, sums)
+        self._recent.append(first)
 
-    def _run_frame(self) -> None:
+    def _tick_for_frame(self) -> list[object]:
+        """Run a tick, and return the events that frame systems would hear of."""
+        events: list[object] = []
+        self._internals.journal.for_frame = events
+        try:
+            self._timeline.tick()
+        finally:
+            self._internals.journal.end_frame()
+        return events
+
+    def _run_frame(self, events: list[object]) -> None:
         self._internals.alpha = _FRAME_ALPHA
-        self._internals.journal.begin_frame()
+        self._internals.journal.for_frame = list(events)
         try:
             with self._internals.effects.rewinding():
                 self._app.schedule.run_frame(_FRAME_SECONDS)
@@ -129,7 +148,7 @@ class SyncTest:
             return diagnosis.of_restore(differing_parts(first.start_sums, restored))
 
         with self._watcher.tracing(every_system=True) as frame:
-            self._run_frame()
+            self._run_frame(first.frame_events)
         if found := first_difference(dict.fromkeys(frame, restored), frame):
             return diagnosis.of_frame_system(*found)
 
@@ -142,7 +161,7 @@ class SyncTest:
         return diagnosis.of_unknown(parts)
 
     def _trace_again(self, first: _FirstRun, *, shifts_clocks: bool) -> Trace:
-        self._run_frame()
+        self._run_frame(first.frame_events)
         self._runner.restore(first.start)
         with (
             self._repeating(first, shifts_clocks=shifts_clocks),

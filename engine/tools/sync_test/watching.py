@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from engine.app.app import App
+from engine.app.frame_spawns import EntityCensus
 from engine.app.states import change_state
 from engine.ecs.base_world import internals
 from engine.ecs.extensions import service
@@ -52,6 +53,8 @@ class SystemWatcher:
         self.clocks = ShiftedClocks()
         self.writers: dict[Variable, dict[ScheduledSystem, None]] = defaultdict(dict)
         """The systems that have changed each variable."""
+        self.frame_spawns: dict[ScheduledSystem, str] = {}
+        """The frame systems that have made an entity or a component come or go, each with what it did."""
         self._conduct: dict[ScheduledSystem, Conduct] = {}
 
     def conduct_of(self, entry: ScheduledSystem) -> Conduct:
@@ -81,10 +84,13 @@ class SystemWatcher:
 
         def watch(entry: ScheduledSystem, run: Callable[[], None]) -> None:
             conduct = self.conduct_of(entry)
+            census = EntityCensus(self._app.world) if entry.phase == "frame" else None
             if conduct.scope.namespaces:
                 self._run_games_system(entry, conduct, run)
             else:
                 run()
+            if census and (change := census.change()):
+                self.frame_spawns.setdefault(entry, change)
             if every_system or (conduct.is_suspect and entry.phase != "frame"):
                 trace.setdefault(entry, self.checksums_now())
 
