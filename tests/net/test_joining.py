@@ -174,3 +174,41 @@ def test_two_apps_play_over_real_sockets():
             host.advance(FRAME)
             guest.advance(FRAME)
         assert tally(host).jumps == tally(guest).jumps == [0, 1, 0, 0]
+
+
+def walkers_for(players):
+    def make():
+        app = walkers()
+        for player in range(players):
+            app.input.assign(player, "keyboard")
+        return app
+
+    return make
+
+
+@pytest.mark.parametrize(("assigned", "departures"), [(0, [1]), (1, [1]), (2, [])])
+def test_when_a_match_ends_the_seats_that_no_local_player_has_depart(assigned, departures):
+    table = Table(make=walkers_for(assigned))
+    table.run(0.2)
+    table.host.net.leave()
+    table.run(0.2)
+    assert [tally(app).departures for app in table.apps] == [departures] * 2
+    assert [tally(app).arrivals for app in table.apps] == [[0, 1]] * 2
+
+
+def test_a_local_player_whom_a_match_left_out_joins_when_it_ends():
+    table = Table(make=walkers_for(3))
+    table.run(0.2)
+    table.host.net.leave()
+    table.run(0.2)
+    assert tally(table.host).arrivals == [0, 1, 2]
+
+
+def test_a_second_match_follows_some_play_alone():
+    table = Table(make=walkers_for(1))
+    table.run(0.2)
+    table.host.net.leave()
+    table.run(0.2)
+    table.guest.net.join(table.host.net.host(2))
+    table.run(0.5)
+    assert [(tally(app).arrivals, tally(app).departures) for app in table.apps] == [([0, 1, 1], [1])] * 2

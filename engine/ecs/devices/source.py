@@ -286,6 +286,7 @@ class InputSource:
             self._begin_seated_tick(frame, tick)
             return
         messages = [] if frame else self._sent_by_ticks + self.outbox
+        follows_match = frame is None and self.frame.seats
         self.outbox = []
         self._sent_by_ticks = []
         if frame is None and self.script:
@@ -294,6 +295,8 @@ class InputSource:
             frame = self.devices.deal()
         else:
             self.devices.resume_from(frame)
+        if follows_match:
+            frame = self._after_match(frame)
         if messages:
             frame = with_messages(frame, messages)
         self.frame = frame
@@ -315,6 +318,18 @@ class InputSource:
             values=dict(frame.values) | dict.fromkeys(sorted(present), 1.0),
             pressed=frame.pressed | (present - before),
             released=frame.released | (before - present),
+        )
+
+    def _after_match(self, frame: InputFrame) -> InputFrame:
+        """The seats of the last tick give way to this machine's own players, who depart and join as usual."""
+        before = PRESENCES.intersection(self.frame.still_down())
+        present = PRESENCES.intersection(frame.still_down())
+        if not self.seats.wanted:
+            present |= before & {PRESENT}  # with no players assigned, player 0 stays
+        return replace(
+            frame,
+            pressed=(frame.pressed - PRESENCES) | (present - before),
+            released=(frame.released - PRESENCES) | (before - present),
         )
 
     def _begin_seated_tick(self, frame: InputFrame, tick: int) -> None:
