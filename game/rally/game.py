@@ -1,6 +1,6 @@
 """Putting `rally` together, and its menu."""
 
-from engine import App, EngineError, Ui, World
+from engine import App, EngineError, Ui, World, shown_players
 from game.rally import props
 from game.rally.cars import Driver
 from game.rally.driving import drive, show_speed
@@ -18,6 +18,19 @@ def share_screen(app: App, players: int) -> None:
             app.input.assign(player, "keyboard", "pad")
         else:
             app.input.assign(player)
+
+
+def restart_when_match_ends(app: App) -> None:
+    """A guest is then player 0 again, and so would otherwise race on in the host's car."""
+    was_guest = False
+
+    @app.system(phase="frame")
+    def notice_end_of_match(world: World, dt: float) -> None:
+        nonlocal was_guest
+        is_guest = 0 not in shown_players(world)
+        if was_guest and not is_guest:
+            app.input.send(Restart())
+        was_guest = is_guest
 
 
 def pause(ui: Ui, world: World) -> None:
@@ -60,6 +73,7 @@ def setup(app: App, players: int = 1) -> None:
     app.add_system(run_clock, "late")
     app.add_system(show_speed, "late")
     app.add_system(show_hud, "frame")
+    restart_when_match_ends(app)
     app.screen(pause, pauses=True, keys=["escape", "p", "pad start"])
     app.screens.add_settings()
     app.screens.add_online()

@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 
 from engine import App, Transform, shown_players
+from engine.plugin import player_changes
 from game.rally import game
 from game.rally.cars import Driver
 from game.rally.race import Race, Restart, standings
@@ -108,6 +109,30 @@ def test_a_guests_menu_restarts_the_race_for_all(race):
     race.guest.input.send(Restart())
     race.run(0.5)
     assert all(app.world.resource(Race).seconds < -2.2 for app in race.apps)
+
+
+def begin_racing(race):
+    with player_changes(race.host):
+        race.host.world.resource(Race).seconds = 1.0
+    race.run_until(lambda: race.guest.world.resource(Race).seconds > 1)
+
+
+@pytest.mark.parametrize("leaver", [0, 1])
+def test_a_guest_whose_match_ends_starts_a_time_trial(race, leaver):
+    begin_racing(race)
+    race.apps[leaver].net.leave()
+    race.run_until(lambda: race.guest.net.state != "playing")
+    race.guest.screens.close_all()
+    race.run(4 * FRAME)
+    assert race.guest.world.resource(Race).is_trial
+    assert players_in_race(race.guest) == [0]
+
+
+def test_a_host_whose_guest_leaves_races_on(race):
+    begin_racing(race)
+    race.guest.net.leave()
+    race.run_until(lambda: players_in_race(race.host) == [0])
+    assert list(race.host.world.resource(Race).absent) == [1]
 
 
 def calls_in_frames(app):
