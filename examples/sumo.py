@@ -14,7 +14,7 @@ class Wrestler:
 
 app = App("Sumo")
 app.screens.add_pause()
-app.screens.add_online()
+app.screens.add_online(players=2)
 app.input.player(1).bind_axis("move", ["up", "pad left stick up"], ["down", "pad left stick down"])
 app.input.player(1).bind_axis("strafe", ["right", "pad left stick right"], ["left", "pad left stick left"])
 app.input.player(1).bind("jump", "return", "pad a")

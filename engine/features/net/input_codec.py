@@ -33,7 +33,6 @@ _PRESSED = 2
 _RELEASED = 4
 _AT_REST = ActionState()
 _COUNT_ORDER = 3
-_SIZE_ORDER = 10
 
 
 class InputCodec:
