@@ -204,8 +204,9 @@ def test_a_local_player_whom_a_match_left_out_joins_when_it_ends():
     assert tally(table.host).arrivals == [0, 1, 2]
 
 
-def test_a_second_match_follows_some_play_alone():
-    table = Table(make=walkers_for(1))
+@pytest.mark.parametrize("assigned", [0, 1])
+def test_a_second_match_follows_some_play_alone(assigned):
+    table = Table(make=walkers_for(assigned))
     table.run(0.2)
     table.host.net.leave()
     table.run(0.2)

@@ -48,9 +48,13 @@ _MOST_NAMED_PARTS = 12
 
 
 class MatchHost(Peer):
-    def __init__(self, app: App, transport: Transport, identity: bytes, seats: int) -> None:
+    def __init__(
+        self, app: App, transport: Transport, identity: bytes, seats: int, *, has_joined: bool
+    ) -> None:
+        """With `has_joined`, an earlier match has told the game's systems that player 0 is here."""
         super().__init__(app, transport, "waiting")
         self._identity = identity
+        self._has_joined = has_joined
         self._seating = Seating(seats)
         self.taken = self._seating.taken
         self._strangers: dict[Link, float] = {}
@@ -169,7 +173,8 @@ class MatchHost(Peer):
     def _new_match(self) -> Match:
         """Those who were playing at this machine carry on in their seats, and don't join a second time."""
         players = [self._app.input.player(seat) for seat in range(MAX_SEATS)]
-        before = [SeatInput() if self._raw_input.players and player.present else None for player in players]
+        have_joined = self._has_joined or bool(self._raw_input.players)
+        before = [SeatInput() if have_joined and player.present else None for player in players]
         while len(before) > len(self.taken) and before[-1] is None:
             before.pop()
         bound = {name.rpartition(":")[2] for name in self._raw_input.game_bindings}

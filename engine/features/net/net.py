@@ -51,6 +51,8 @@ class Net:
         self._peer: Peer | None = None
         """That of the present match, or of the last one."""
         self._code = ""
+        self._has_played = False
+        """Whether any match before the present one got as far as play."""
 
     @property
     def state(self) -> Literal["offline", "waiting", "joining", "playing", "lost"]:
@@ -118,7 +120,8 @@ class Net:
         self._require_offline("app.net.host")
         identity = game_identity(self._app)
         listening, self._code = self._network.listen(address, port, relay, self._line)
-        self._peer = MatchHost(self._app, listening, identity, int(players))
+        self._note_last_match()
+        self._peer = MatchHost(self._app, listening, identity, int(players), has_joined=self._has_played)
         return self._code
 
     def join(self, code: str) -> None:
@@ -135,6 +138,7 @@ class Net:
         require(isinstance(code, str), f"a code is the text that app.net.host returned, not {code!r}")
         self._require_offline("app.net.join")
         hello = Hello(seat_token(self._key, code), game_identity(self._app), hold_parts(self._app))
+        self._note_last_match()
         self._peer = MatchGuest(self._app, self._network.connect(code, self._line), hello)
         self._code = code
 
@@ -167,6 +171,10 @@ class Net:
         self._line.latency = latency
         self._line.jitter = jitter
         self._line.loss = loss
+
+    def _note_last_match(self) -> None:
+        if self._peer and self._peer.has_played:
+            self._has_played = True
 
     def _require_offline(self, what: str) -> None:
         self._control.require_free(what)

@@ -40,6 +40,8 @@ class Peer(ABC):
         self.taken: tuple[bool, ...] = ()
         """For each seat, whether someone has it."""
         self.stats = NetStats()
+        self.has_played = False
+        """Whether the match got as far as play."""
         self._app = app
         self._rate = app.clock.rate
         self._transport = transport
@@ -98,6 +100,7 @@ class Peer(ABC):
             self._settle_edit(self._match)
         self._receive(self._transport.receive(self._now), seconds)
         if self._match and self.state == "playing":
+            self.has_played = True
             self._play(self._match, seconds)
         if not self.is_over:
             self._send()
