@@ -184,6 +184,30 @@ def test_a_patch_may_reorder_pieces_that_are_alike(tmp_path, first, second):
     assert tiles.cells.tolist() == [[0, 0, 0, 1, 0], [2, 0, 0, 1, 0]]
 
 
+def models_of(tiles):
+    """By the x of each cell."""
+    return {x: tiles.kit[piece] for x, _, _, piece, _ in tiles.cells.tolist()}
+
+
+@pytest.mark.parametrize("played", [["sphere", "cube"], ["cone", "cube", "sphere"], ["sphere"]], ids=str)
+@pytest.mark.parametrize("edited", [["cube", "sphere"], ["plane", "sphere", "cube"]], ids=str)
+def test_a_patchs_cells_keep_their_models_though_play_reordered_the_kit(tmp_path, played, edited):
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 1, 0]], '["cube", "sphere"]'))
+    tiles_of(app).cells = []
+    tiles_of(app).kit = played
+    tiles_of(app).cells = [(0, 0, 0, played.index("sphere")), (1, 0, 0, 0)]
+    cells = [[0, 0, 0, edited.index("sphere"), 0], [2, 0, 0, edited.index("cube"), 0]]
+    tiles = continued(app, tmp_path, cells, str(edited))
+    assert models_of(tiles) == {0: "sphere", 1: played[0], 2: "cube"}
+
+
+def test_a_kit_keeps_the_order_that_play_gave_it_if_a_patch_gives_no_other(tmp_path):
+    app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0]], '["cube", "sphere"]'))
+    tiles_of(app).kit = ["sphere", "cube"]
+    tiles = continued(app, tmp_path, [[0, 0, 0, 0, 0]], '["cube", "sphere", "cone"]')
+    assert tiles.kit == ("sphere", "cube", "cone")
+
+
 def test_a_patch_may_move_a_pieces_file_and_reorder_the_kit(tmp_path):
     write_walls(tmp_path)
     app = loaded(write_scene(tmp_path, [[0, 0, 0, 0, 0]], '["cave/wall.obj", "cube"]'))

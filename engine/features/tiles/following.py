@@ -1,10 +1,11 @@
 """Joining, cell by cell, what play has done to a Tiles and what an edit to its scene has."""
 
+import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .piece import TilePiece
 
 _KitItem: TypeAlias = ModelSource | TilePiece
 _Kit: TypeAlias = Sequence[_KitItem]
+_Key = TypeVar("_Key")
 _LOST = -1
 
 
@@ -30,17 +32,18 @@ class _TileFields(Protocol):
 def merged_kit_and_cells(loaded: _TileFields, played: _TileFields, edited: _TileFields) -> tuple[_Kit, Array]:
     """The edited cells, with those that play has placed, and without those that it has erased.
 
-    Pieces are told by their models and settings, so the edit may have put its kit in another order.
+    Pieces are told by their models and settings, so the edit or play may have put the kit in another order.
     """
     kit = list(edited.kit)
     loaded_places = _places_in(edited.kit, loaded.kit)
+    origins = _origins_of(played.kit, loaded.kit)
     played_places = []
     for index, piece in enumerate(played.kit):
-        was_loaded = index < len(loaded.kit)
-        place = loaded_places[index] if was_loaded else _LOST
-        if was_loaded and _has_same_model(loaded.kit[index], piece):
+        origin = origins.get(index)
+        place = _LOST if origin is None else loaded_places[origin]
+        if origin is not None and _has_same_model(loaded.kit[origin], piece):
             if place != _LOST:
-                kit[place] = _with_played_settings(kit[place], loaded.kit[index], piece)
+                kit[place] = _with_played_settings(kit[place], loaded.kit[origin], piece)
         elif place != _LOST:  # Play has put another model in its place.
             kit[place] = piece
         else:
@@ -51,7 +54,33 @@ def merged_kit_and_cells(loaded: _TileFields, played: _TileFields, edited: _Tile
     before = _renumbered_keys(loaded.cells, loaded_places)
     after = _renumbered_keys(played.cells, played_places)
     kept = without(keys_of(edited.cells), without(before, after))
-    return tuple(kit), cells_of(distinct(np.concatenate([kept, without(after, before)])))
+    cells = cells_of(distinct(np.concatenate([kept, without(after, before)])))
+
+    play_reordered = any(index != origin for index, origin in origins.items())
+    edit_reordered = any(index != place for index, place in enumerate(loaded_places))
+    if play_reordered and not edit_reordered:
+        return _starting_with(played_places, kit, cells)
+    return tuple(kit), cells
+
+
+def _starting_with(first: list[int], kit: _Kit, cells: Array) -> tuple[_Kit, Array]:
+    """The same pieces in the same cells, with some of them moved to the front of the kit."""
+    order = list(dict.fromkeys([*first, *range(len(kit))]))
+    new_places = np.argsort(order).tolist()
+    return tuple(kit[place] for place in order), cells_of(_renumbered_keys(cells, new_places))
+
+
+def _origins_of(played: _Kit, loaded: _Kit) -> dict[int, int]:
+    """By index, the loaded piece that each played one is, or has replaced. One that play added has none."""
+    places: dict[int, int] = {}
+    for key_of in (_as_piece, _model_of):
+        _match([key_of(item) for item in played], [key_of(item) for item in loaded], places)
+    _match(played, loaded, places, _has_same_model)
+    origins = {place: index for index, place in places.items()}
+    for index in range(min(len(played), len(loaded))):
+        if index not in origins and index not in places:
+            origins[index] = index
+    return origins
 
 
 def _places_in(new: _Kit, old: _Kit) -> list[int]:
@@ -74,18 +103,23 @@ def _places_in(new: _Kit, old: _Kit) -> list[int]:
     return [places.get(index, _LOST) for index in range(len(old))]
 
 
-def _match(new: Sequence[object], old: Sequence[object], places: dict[int, int]) -> None:
+def _match(
+    new: Sequence[_Key],
+    old: Sequence[_Key],
+    places: dict[int, int],
+    are_equal: Callable[[_Key, _Key], bool] = operator.eq,
+) -> None:
     """Give each old key that has no place yet that of an equal new one: its own index, or else the first."""
     taken = set(places.values())
     free = {index: key for index, key in enumerate(new) if index not in taken}
     for index, key in enumerate(old):
-        if index not in places and index in free and free[index] == key:
+        if index not in places and index in free and are_equal(key, free[index]):
             places[index] = index
             del free[index]
     for index, key in enumerate(old):
         if index in places:
             continue
-        if equals := [place for place, other in free.items() if other == key]:
+        if equals := [place for place, other in free.items() if are_equal(key, other)]:
             places[index] = equals[0]
             del free[equals[0]]
 
