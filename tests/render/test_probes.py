@@ -269,6 +269,34 @@ def test_a_bake_sees_what_features_draw(text):
     assert red > 0.1 and green < 0.01 and blue < 0.01
 
 
+ROOF = "[entities.roof]\nTransform = { position = [0, 5, 0], scale = [%s] }\n"
+SLAB = ROOF % "30, 0.1, 30"
+ONE_CELL = "cells = [[0, 0, 0, 0, 0]]"
+
+
+@cases("shadows", shading=True, not_shading=False)
+@cases(
+    "roof",
+    tiles=SLAB + f'Tiles = {{ kit = ["cube"], {ONE_CELL}, shadows = %s }}',
+    piece=SLAB + f'Tiles = {{ kit = [{{ model = "cube", shadows = %s }}], {ONE_CELL} }}',
+    beside_a_mesh=SLAB + f'Mesh.shadows = false\nTiles = {{ kit = ["cube"], {ONE_CELL}, shadows = %s }}',
+    terrain_facing_down=ROOF % "1, -1, 1"
+    + 'Terrain = { heights = "flat.png", size = [30, 30], shadows = %s }',
+    scatter=ROOF % "1, 1, 1"
+    + 'Terrain = { heights = "flat.png", size = [30, 30], visible = false }\n'
+    + 'Scatter = { model = "cube", density = 0.3, size = [4, 4], shadows = %s }',
+    fence=ROOF % "1, 1, 1"
+    + "Spline.points = [[-9, 0, 0], [9, 0, 0]]\n"
+    + 'Fence = { model = "cube", scale = [30, 0.1, 30], spacing = 9, shadows = %s }',
+)
+def test_a_feature_blocks_baked_sunlight_only_if_it_casts_shadows(roof, shadows):
+    Image.new("L", (4, 4)).save("flat.png")
+    floor = f"[entities.floor]\nTransform.scale = [12, 0.1, 12]\nMesh.{RED}\n"
+    text = floor + roof % str(shadows).lower() + "\n" + SUN_AND_GRID + DARK
+    red, _, _ = color_at(with_white_cube(baked_only(bake(text))), (0, 1.75, 0), (0, -1, 0))
+    assert red < 0.02 if shadows else red > 0.2
+
+
 @cases(
     "rule, is_red",
     masked_here=('channel = "red"', True),

@@ -111,7 +111,15 @@ def draw_roads_and_fences(draws: Draws) -> None:
     for entity, fence, matrices, _, _ in drawn.fences:
         if len(matrices) and (fence.shadows or not for_shadows):
             model = fence.model or wooden_fence()
-            draws.mesh(model, matrices, fence.color, fence.material, entity=entity, layer=fence.layer)
+            draws.mesh(
+                model,
+                matrices,
+                fence.color,
+                fence.material,
+                entity=entity,
+                layer=fence.layer,
+                shadows=fence.shadows,
+            )
 
 
 @lru_cache(maxsize=32)

@@ -82,6 +82,6 @@ def draw_terrains(draws: Draws) -> None:
             from .baked_paint import MATTE, with_paint_in_vertices
 
             painted = with_paint_in_vertices(meshes, terrain, drawn.matrix)
-            draws.geometries([painted], drawn.matrix, MATTE, entity=entity)
+            draws.geometries([painted], drawn.matrix, MATTE, entity=entity, shadows=terrain.shadows)
         elif meshes:
             draws.geometries(meshes, drawn.matrix, drawn.paints.material, entity=entity)

@@ -107,6 +107,7 @@ def draw_scatters(draws: Draws) -> None:
                 scatter.material,
                 entity=near.entity,
                 layer=scatter.layer,
+                shadows=scatter.shadows,
             )
 
 

@@ -179,14 +179,25 @@ def still_surfaces(
     gatherer = DrawGatherer()
     gatherer.gather(world, volumes)
 
+    casters = _shadow_casters(gatherer.list)
     found = []
     for draw in gatherer.list.solid:
         if not draw.key.billboard and not draw.key.skinned_part:
-            found += _surfaces_of(gatherer.list, draw, moves)
+            found += _surfaces_of(gatherer.list, draw, moves, casters)
     return found
 
 
-def _surfaces_of(draw_list: DrawList, draw: Draw, moves: Array) -> list[StillSurfaces]:
+def _shadow_casters(draw_list: DrawList) -> Array:
+    """For each instance, whether the Mesh or the plugin that it is from has it cast shadows."""
+    meshes = column_table(draw_list.world, Mesh)
+    slots = meshes.slot_of.take(draw_list.rows[: draw_list.used], mode="clip")
+    casters: Array = (slots == 0) | meshes["shadows"][slots]
+    for run, casts_shadows in draw_list.plugin_shadows:
+        casters[run] = casts_shadows
+    return casters
+
+
+def _surfaces_of(draw_list: DrawList, draw: Draw, moves: Array, casters: Array) -> list[StillSurfaces]:
     """One for each set of nodes that the draw's instances hide."""
     key = draw.key
     material = key.material
@@ -200,9 +211,7 @@ def _surfaces_of(draw_list: DrawList, draw: Draw, moves: Array) -> list[StillSur
     else:
         colors *= to_linear(material.color[:3])
         emissives = np.tile(to_linear(material.emissive[:3]) * material.emissive_strength, (len(rows), 1))
-    meshes = column_table(draw_list.world, Mesh)
-    slots = meshes.slots_of(rows)
-    casts_shadows = ((slots == 0) | meshes["shadows"][slots]) & (not material.unlit)
+    casts_shadows = casters[draw.run] & (not material.unlit)
     is_ground = have_role(draw_list.world, rows, "ground")
     all_triangles = np.arange(len(key.geometry.indices))
     copies = StillSurfaces(

@@ -86,7 +86,11 @@ class BatchDrawer:
                         key = shown.entity, batch, viewer.viewer, is_mirrored
                         run = last_runs.get(key) or _new_run(batch, viewer.viewer, is_mirrored)
                         self._runs[key] = run
+                        start = draw_list.used
                         self._draw_run(draw_list, run, batch, viewer, matrix, row)
+                        if draw_list.volumes.is_bake:
+                            casts_shadows = shown.shadows and batch.shadows
+                            draw_list.plugin_shadows.append((slice(start, draw_list.used), casts_shadows))
 
     def _draw_run(
         self,

@@ -108,6 +108,8 @@ class DrawList:
         self.see_through: list[Draw] = []
         self.queued_layers: list[tuple[slice, int]] = []
         """The runs that plugins have added for the camera, each with its layer."""
+        self.plugin_shadows: list[tuple[slice, bool]] = []
+        """For a bake: the runs that are from plugins, each with whether it casts shadows."""
 
     def reserve(self, count: int) -> slice:
         """Make room for so many instances, and return their run. It may replace the arrays."""

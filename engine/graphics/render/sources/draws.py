@@ -106,12 +106,13 @@ class Draws:
         entity: int | None = None,
         layer: int = 0,
         pose: MeshPose | None = None,
+        shadows: bool = True,
     ) -> None:
         """A model at each of some 4x4 world matrices, culled, lit and shadowed as a Mesh is, with no `lods`.
 
         `colors` and the ShaderValues in `values` are one for all, or rows of four. A capture reports
         `entity`. `pose` has joint matrices for each matrix. Joints may carry a model anywhere, so one that is
-        posed is never culled.
+        posed is never culled. Without `shadows` it casts none, in a picture or in a bake.
         """
         stack = np.asarray(matrices, float, order="C")
         if stack.shape[-2:] != (4, 4):
@@ -122,7 +123,7 @@ class Draws:
         tints = tint_rows(colors, count)
         shader_values = _NO_VALUES if values is _ZEROS else rows_of_four("values", values, count)
         poses = pose_arrays(pose, shown.model, count) if pose else None
-        if not self.sees(layer):
+        if not self.sees(layer) or (not shadows and self.for_shadows):
             return
 
         flags = np.empty(count, np.uint8)
@@ -143,6 +144,7 @@ class Draws:
                 shader_values.take(chosen, axis=0) if shader_values.shape[0] > 1 else shader_values,
                 (poses[0][chosen], poses[1][chosen]) if poses else None,
                 layer,
+                shadows,
             )
             self._queue.append(instances)
 
@@ -153,19 +155,25 @@ class Draws:
         material: Material,
         *,
         entity: int | None = None,
+        shadows: bool = True,
     ) -> None:
         """The chunks of one large thing at a 4x4 world matrix. For many, it is far quicker than `mesh`.
 
         Nothing is culled, so choose them with `planes` and `sees`. A capture reports `entity`.
         The material's shaders must not change the shape over time, since a lamp keeps its shadows.
+        Without `shadows` it casts none, in a picture or in a bake.
         """
         placement = np.array(matrix, float, order="C")
         if placement.shape != (4, 4):
             raise EngineError(f"matrix must have the shape (4, 4), not {placement.shape}")
+        if not shadows and self.for_shadows:
+            return
         is_mirrored = affine.determinant(affine.of(placement)) < 0
         parts = self._list.chunk_parts.parts_of(geometries, material, is_mirrored, self._viewer != CAMERA)
         row = row_of(self._list.world, int(entity)) if entity else 0
-        self._queue.append(QueuedInstances(self._viewer, self._volume, parts, placement[None], _WHITE, row))
+        self._queue.append(
+            QueuedInstances(self._viewer, self._volume, parts, placement[None], _WHITE, row, shadows=shadows)
+        )
 
     def lines(self, segments: ArrayLike, color: Color = "white") -> None:
         """Thin, unlit lines, from an array of shape (N, 2, 3)."""

@@ -42,6 +42,7 @@ class QueuedInstances(NamedTuple):
     pose: tuple[Array, Array] | None = None
     """Joint matrices and morph weights."""
     layer: int = 0
+    shadows: bool = True
 
 
 def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw]:
@@ -53,7 +54,7 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
     # those calls needn't be pointed anew whenever the number of some other thing changes.
     chunk_count = sum([tile_counts[each.volume] for each in queue if each.shader_values is None])
     next_chunk = draw_list.reserve(chunk_count).start
-    for viewer, volume, parts, matrices, tints, row, shader_values, pose, layer in queue:
+    for viewer, volume, parts, matrices, tints, row, shader_values, pose, layer, shadows in queue:
         tile_count = tile_counts[volume]
         count_in_tile = len(matrices)
         count = tile_count * count_in_tile
@@ -73,6 +74,8 @@ def place_queued(draw_list: DrawList, queue: list[QueuedInstances]) -> list[Draw
         if viewer == CAMERA:
             with_copies = run if is_chunks else slice(run.start, draw_list.used)
             draw_list.queued_layers.append((with_copies, layer))
+            if draw_list.volumes.is_bake:
+                draw_list.plugin_shadows.append((with_copies, shadows))
     draw_list.draws[SUN].extend(_joined(draws[SUN]))
     draw_list.draws[LAMPS].extend(draws[LAMPS])
     return draws[CAMERA]
