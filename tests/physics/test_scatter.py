@@ -9,6 +9,7 @@ from PIL import Image
 
 from engine import (
     App,
+    Camera,
     Collider,
     DirectionalLight,
     Draws,
@@ -29,6 +30,7 @@ from engine import (
     terrain_height,
 )
 from engine.assets.library import LIBRARY
+from engine.features.terrain.scatter_shells import _ScatterShell
 from engine.plugin import Clearing, Solids, add_solids
 from support import close, place, stage, write
 from yard import hills
@@ -89,6 +91,28 @@ def test_they_lean_toward_the_grounds_normal(world, lean):
     angle = lean * math.pi / 4
     ups = scatter_matrices(world, trees)[:, 1, :3]
     close(ups, np.tile([-math.sin(angle), math.cos(angle), 0], (len(ups), 1)), 1e-6)
+
+
+def yaw_matrix(yaw):
+    cosine = math.cos(yaw)
+    sine = math.sin(yaw)
+    return np.array([[cosine, 0, -sine, 0], [0, 1, 0, 0], [sine, 0, cosine, 0], [0, 0, 0, 1]])
+
+
+@pytest.mark.parametrize("yaw", [1, math.pi, -2])
+@pytest.mark.parametrize(("pitch", "scale"), [(0, 1), (0.3, (2, 3, 0.7)), (0, (1, 1, -1)), (math.pi / 2, 1)])
+def test_they_turn_with_their_terrain(world, yaw, pitch, scale):
+    pose = Transform(rotation={"pitch": pitch}, scale=scale)
+    land, trees = strew(world, 4 * hills(), Scatter(lean=0.5, lift=0.5), pose)
+    expected = scatter_matrices(world, trees) @ yaw_matrix(yaw)
+    world.get(land, Transform).rotation = {"yaw": yaw, "pitch": pitch}
+    close(scatter_matrices(world, trees), expected, 1e-6)
+
+
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, 1, -1), (-1, 1, -1)])
+def test_a_mirrored_terrain_does_not_turn_them(world, scale):
+    _, trees = strew(world, FLAT, Scatter(turn=0, size=(1, 1)), Transform(scale=scale))
+    assert (scatter_matrices(world, trees)[:, :3, :3] == np.eye(3)).all()
 
 
 def test_no_two_are_nearer_than_the_spacing(world):
@@ -260,6 +284,18 @@ def test_a_scatter_is_solid_only_while_it_has_a_collider(world):
     assert raycast(world, foot + (0, 9, 0), (0, -1, 0)).entity == trees
 
 
+def test_a_turning_terrain_keeps_its_trunks_surface(app, monkeypatch):
+    land, trees, foot = solid_wood(app.world, Transform(rotation={"yaw": 0.1}, scale=0.7), trunk=(1, 2))
+    app.world.get(trees, Transform).position = (3, 1, 2)
+    app.step()
+    monkeypatch.setattr(_ScatterShell, "make_triangles", lambda _: pytest.fail("it was built again"))
+    for yaw in np.linspace(0.3, 6, 12):
+        app.world.get(land, Transform).rotation = {"yaw": yaw}
+        app.step()
+    turned = foot @ yaw_matrix(6 - 0.1)[:3, :3]
+    assert raycast(app.world, turned + (0, 9, 0), (0, -1, 0)).entity == trees
+
+
 def test_they_keep_off_a_road(world):
     _, trees = strew(world, FLAT, Scatter(density=4, margin=2))
     world.spawn(Spline([(0, 0, -60), (0, 0, 60)]), Road(width=6))
@@ -298,6 +334,18 @@ def test_the_picture_follows_edits_moves_and_rewinds():
     assert_drawn_where_they_stand(app, trees)
     app.restore(snapshot)
     assert_drawn_where_they_stand(app, trees)
+
+
+def test_the_picture_turns_with_the_terrain():
+    app = stage(position=(30, 40, 0), rotation=DOWN, height=20)
+    land, trees = strew(app.world, FLAT, Scatter("cube", 4, spacing=0.7, size=(0.6, 0.6)))
+    before = app.capture(size=(60, 60), channels=("entity",))["entity"] == trees
+    app.world.get(land, Transform).rotation = {"yaw": math.pi / 2 + 0.4}
+    ((camera, _),) = app.world.query(Camera)
+    app.world.get(camera, Transform).position = np.array([30, 40, 0]) @ yaw_matrix(math.pi / 2 + 0.4)[:3, :3]
+    app.world.get(camera, Transform).rotation = {"yaw": math.pi / 2 + 0.4, **DOWN}
+    after = app.capture(size=(60, 60), channels=("entity",))["entity"] == trees
+    assert (before != after).sum() < 0.02 * before.sum()
 
 
 def test_the_picture_follows_a_reloaded_mask():

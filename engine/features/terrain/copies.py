@@ -18,7 +18,7 @@ def scatter_matrices(world: World, entity: int) -> Array:
     scatters = {entity: world.get(entity, Scatter)}
     for _, patches in updated_patches(world, {}, heightfields(world), scatters, world_affine_of):
         try:
-            return patches.all_matrices(patches.origin)
+            return patches.all_matrices(patches.origin, patches.heading)
         except EngineError as error:
             raise scatter_error(world, entity, error) from None
     return np.zeros((0, 4, 4))

@@ -8,10 +8,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from engine import EngineError, ModelFile, World
-from engine.kernels import V3, Affine, Array, affine, vec
+from engine import EngineError, ModelFile, Transform, World
+from engine.kernels import Q4, V3, Affine, Array, affine, linear, quat, vec
 from engine.plugin import Clearing, Heightfield, Image, all_clearings, require, resolve_texture
 
+from .heading import axes_without_heading, heading_of, is_turned, without_heading
 from .placing import (
     COAT,
     COPY,
@@ -71,7 +72,8 @@ class _Recipe(NamedTuple):
     clearings: tuple[Clearing, ...]
     margin: float
     origin: V3
-    """The Terrain's, as far as it matters. So one that only travels keeps its patches."""
+    heading: Q4
+    """These two are the Terrain's, as far as they matter. So one that travels or turns keeps its patches."""
 
 
 class Patches:
@@ -80,6 +82,8 @@ class Patches:
     def __init__(self) -> None:
         self.origin: V3 = vec.ZERO
         """Where the Terrain is in the world. The copies' positions are from there."""
+        self.heading: Q4 = quat.IDENTITY
+        """Its turn about the world's upright, which the copies don't have yet."""
         self.version = 0
         """It rises whenever any copy may have changed."""
         self._recipe: _Recipe | None = None
@@ -89,10 +93,12 @@ class Patches:
         self._placed: dict[PatchKey, Patch] = {}
 
     def update(
-        self, world: World, scatter: Scatter, terrain: Terrain, heightfield: Heightfield, matrix: Affine
+        self, world: World, scatter: Scatter, ground: int, heightfield: Heightfield, matrix: Affine
     ) -> None:
-        """Drop the patches that are out of date. `matrix` is the Terrain's."""
-        recipe = _recipe_of(scatter, terrain, matrix, tuple(all_clearings(world)))
+        """Drop the patches that are out of date. `ground` is the Terrain's entity, which has the matrix."""
+        terrain = world.get(ground, Terrain)
+        heading = heading_of(matrix, vec.of(world.get(ground, Transform).scale))
+        recipe = _recipe_of(scatter, terrain, matrix, heading, tuple(all_clearings(world)))
         masks = (_WHITE_MASK, _WHITE_MASK)
         if scatter.paints:
             masks = _pixels_of(terrain.mask), _pixels_of(terrain.mask2)
@@ -108,13 +114,14 @@ class Patches:
         self._heights = heightfield.heights
         self._masks = masks
         self.origin = matrix[3]
+        self.heading = heading
 
-    def all_matrices(self, origin: V3) -> Array:
-        """The matrix of each copy, for a Terrain at an origin."""
+    def all_matrices(self, origin: V3, heading: Q4) -> Array:
+        """The matrix of each copy, for a Terrain with an origin and a heading."""
         patches = self._within(_GroundArea(-math.inf, -math.inf, math.inf, math.inf), "lower its density")
         copies = np.concatenate([np.zeros(0, COPY), *(patch.copies for patch in patches)], dtype=COPY)
         matrices = np.empty((len(copies), 16))
-        write_matrices(copies, origin, matrices)
+        write_matrices(copies, origin, heading, matrices)
         return matrices.reshape(-1, 4, 4)
 
     def near(self, point: V3, distance: float) -> list[Patch]:
@@ -122,7 +129,8 @@ class Patches:
         if self._recipe is None:
             return []
         axes = self._recipe.axes
-        x, _, z = affine.inverse_transform_vector(axes, vec.sub(point, self.origin))
+        offset = without_heading(vec.sub(point, self.origin), self.heading)
+        x, _, z = affine.inverse_transform_vector(axes, offset)
         reach = distance + abs(self._recipe.rules.lift) * self._recipe.rules.most_size
         across = reach / vec.length(axes[0])
         down = reach / vec.length(axes[2])
@@ -217,17 +225,18 @@ def updated_patches(
             if entity not in kept:
                 kept[entity] = Patches()
             try:
-                kept[entity].update(world, scatter, world.get(terrain, Terrain), shapes[terrain], matrix)
+                kept[entity].update(world, scatter, terrain, shapes[terrain], matrix)
             except EngineError as error:
                 raise scatter_error(world, entity, error) from None
             yield entity, kept[entity]
 
 
 def _recipe_of(
-    scatter: Scatter, terrain: Terrain, matrix: Affine, clearings: tuple[Clearing, ...]
+    scatter: Scatter, terrain: Terrain, matrix: Affine, heading: Q4, clearings: tuple[Clearing, ...]
 ) -> _Recipe | None:
     """None if there can be no copies."""
-    if not (scatter.density and affine.determinant(matrix) and affine.is_finite(matrix)):
+    axes = axes_without_heading(matrix, heading)
+    if not (scatter.density and affine.determinant(axes) and affine.is_finite(matrix)):
         return None
     for number in scatter.paints:
         if number >= len(terrain.paints):
@@ -237,8 +246,8 @@ def _recipe_of(
     metres = max(1 / math.sqrt(scatter.density), scatter.spacing / _CANDIDATES_IN_SPACING)
     cells = ScatterCells(
         _seed_of(scatter),
-        metres / vec.length(matrix[0]),
-        metres / vec.length(matrix[2]),
+        metres / vec.length(axes[0]),
+        metres / vec.length(axes[2]),
         metres,
         scatter.spacing,
     )
@@ -257,11 +266,12 @@ def _recipe_of(
     paints = tuple(terrain.paints) if scatter.paints else ()
     if not clearings:
         x = z = 0.0
+        heading = quat.IDENTITY
     if all(paint.higher_than is None for paint in paints):
         y = 0.0
-    axes = matrix[0], matrix[1], matrix[2], vec.ZERO
+    wanted_paints = tuple(scatter.paints)
     return _Recipe(
-        cells, rules, axes, terrain.size, paints, tuple(scatter.paints), clearings, scatter.margin, (x, y, z)
+        cells, rules, axes, terrain.size, paints, wanted_paints, clearings, scatter.margin, (x, y, z), heading
     )
 
 
@@ -298,7 +308,11 @@ def _roads_of(recipe: _Recipe) -> Array:
     """The clearings' straight pieces, as `place_copies` takes them."""
     pieces = [np.zeros((0, 5))]
     for clearing in recipe.clearings:
-        points = (clearing.points - recipe.origin)[:, ::2]
+        points = clearing.points - recipe.origin
+        if is_turned(recipe.heading):
+            axes = [without_heading(axis, recipe.heading) for axis in (vec.X, vec.Y, vec.Z)]
+            points = linear.matmul(points, np.array(axes))
+        points = points[:, ::2]
         starts = points[:-1] if len(points) > 1 else points
         ends = points[1:] if len(points) > 1 else points
         reach = max(clearing.width / 2 + recipe.margin, 0.0)

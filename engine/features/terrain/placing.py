@@ -26,10 +26,11 @@ from engine.kernels import (
 )
 from engine.maths import acos
 
+from .heading import is_turned, with_heading
 from .terrain import HEIGHT_BLEND, SLOPE_BLEND
 
 COPY = np.dtype([("position", float, 3), ("rotation", float, 4), ("size", float)], align=True)
-"""One copy of the model. Its position is from the Terrain's origin, along the world's axes."""
+"""One copy of the model. Its position is from the Terrain's origin, before the Terrain's heading."""
 COAT = np.dtype(
     [
         ("least_slope", float),
@@ -93,7 +94,7 @@ class ScatterGround(NamedTuple):
     width: float
     depth: float
     axes: Affine
-    """The Terrain's world matrix, with no translation."""
+    """The Terrain's world matrix, with no translation and no heading."""
 
 
 class MaskPixels(NamedTuple):
@@ -161,15 +162,19 @@ def place_copies(
 
 
 @kernel
-def write_matrices(copies: Copies, origin: V3, matrices: FloatRows) -> None:
+def write_matrices(copies: Copies, origin: V3, heading: Q4, matrices: FloatRows) -> None:
     for index in range(len(copies)):
         copy = copies[index]
-        position = vec.add(vec.of(copy.position), origin)
-        write_matrix(matrices, index, position, quat.of(copy.rotation), copy.size)
+        position = vec.add(with_heading(vec.of(copy.position), heading), origin)
+        write_matrix(matrices, index, position, quat.of(copy.rotation), heading, copy.size)
 
 
-def write_matrix(matrices: FloatRows, index: int, position: V3, rotation: Q4, size: float) -> None:
-    """Fill a row of 16 numbers with a 4x4 matrix."""
+def write_matrix(
+    matrices: FloatRows, index: int, position: V3, rotation: Q4, heading: Q4, size: float
+) -> None:
+    """Fill a row of 16 numbers with a 4x4 matrix. The position has the heading in it already."""
+    if is_turned(heading):
+        rotation = quat.combine(rotation, heading)
     matrix = affine.compose(position, rotation, (size, size, size))
     for row in range(4):
         for axis in range(3):

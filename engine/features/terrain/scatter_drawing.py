@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import Draws, EngineError, World
-from engine.kernels import V3, Array, Flags, FloatRows, kernel, quat, vec
+from engine.kernels import Q4, V3, Array, Flags, FloatRows, kernel, quat, vec
 from engine.plugin import drawn_affine_of, resolve_model, service
 
 from .drawing import drawn_heightfields
+from .heading import with_heading
 from .patches import Patch, Patches, updated_patches
 from .placing import Copies, write_matrix
 from .scatter import Scatter, scatter_error
@@ -23,6 +24,7 @@ class _NearCopies(NamedTuple):
     entity: int
     scatter: Scatter
     origin: V3
+    heading: Q4
     patches: list[Patch]
     spheres: Array
     model_reach: float
@@ -38,6 +40,8 @@ class _Sight(NamedTuple):
     camera: V3
     distance: float
     model_reach: float
+    heading: Q4
+    """The Terrain's."""
 
 
 class _DrawnScatters:
@@ -64,7 +68,9 @@ class _DrawnScatters:
             if patches:
                 spheres = np.array([patch.sphere for patch in patches])
                 reach = vec.length(vec.of(center)) + radius
-                self.near.append(_NearCopies(entity, scatter, all_patches.origin, patches, spheres, reach))
+                origin = all_patches.origin
+                heading = all_patches.heading
+                self.near.append(_NearCopies(entity, scatter, origin, heading, patches, spheres, reach))
 
     def matrices_seen(self, near: _NearCopies, eye: V3, planes: Array) -> Array:
         """The world matrices of the copies that touch a volume. They last until the next call."""
@@ -74,6 +80,7 @@ class _DrawnScatters:
             vec.sub(self.camera, near.origin),
             near.scatter.distance,
             near.model_reach,
+            near.heading,
         )
         is_seen = np.empty(len(near.patches), np.bool_)
         _find_seen_patches(near.spheres, sight, near.scatter.size[1], is_seen)
@@ -114,7 +121,7 @@ def draw_scatters(draws: Draws) -> None:
 @kernel
 def _find_seen_patches(spheres: FloatRows, sight: _Sight, most_size: float, is_seen: Flags) -> None:
     for index in range(len(spheres)):
-        center = spheres[index, 0], spheres[index, 1], spheres[index, 2]
+        center = with_heading((spheres[index, 0], spheres[index, 1], spheres[index, 2]), sight.heading)
         radius = spheres[index, 3]
         is_near = vec.distance(center, sight.camera) < sight.distance + radius
         is_seen[index] = is_near and _touches(sight, center, radius + sight.model_reach * most_size)
@@ -125,12 +132,12 @@ def _add_seen_copies(copies: Copies, sight: _Sight, origin: V3, matrices: FloatR
     """Write a matrix for each copy that is seen, after the first `count`. Returns the new count."""
     for index in range(len(copies)):
         copy = copies[index]
-        position = vec.of(copy.position)
+        position = with_heading(vec.of(copy.position), sight.heading)
         nearness = 1 - vec.distance(position, sight.camera) / sight.distance
         if not (nearness > 0 and _touches(sight, position, sight.model_reach * copy.size)):
             continue
         size = copy.size * min(nearness / _SHRINKING_SHARE, 1.0)
-        write_matrix(matrices, count, vec.add(position, origin), quat.of(copy.rotation), size)
+        write_matrix(matrices, count, vec.add(position, origin), quat.of(copy.rotation), sight.heading, size)
         count += 1
     return count
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import EngineError, Model, World
-from engine.kernels import V3, Affine, Array, affine, linear, vec
+from engine.kernels import V3, Affine, Array, affine, linear, quat, vec
 from engine.maths import cos, sin
 from engine.plugin import Shell, Triangles, merge_geometries, require, resolve_model, world_affine_of
 
+from .heading import axes_without_heading, rounded, without_heading
 from .heightfield import heightfields
 from .patches import Patches, updated_patches
 from .scatter import Scatter, scatter_error
@@ -28,7 +29,7 @@ class _SolidShape(NamedTuple):
 
 
 class _Placement(NamedTuple):
-    """What says where the copies are in their entity's space."""
+    """What says where the copies are in their entity's space. The Terrain's heading is taken out of it."""
 
     patches: Patches
     version: int
@@ -72,7 +73,7 @@ class ScatterShells:
         shapes = heightfields(world)
         for entity, patches in updated_patches(world, self._patches, shapes, scatters, world_affine_of):
             matrix = world_affine_of(world, entity)
-            if matrix and affine.determinant(matrix):
+            if matrix and affine.determinant(axes_without_heading(matrix, patches.heading)):
                 try:
                     kept[entity] = self._up_to_date(entity, scatters[entity], patches, matrix)
                 except EngineError as error:
@@ -83,18 +84,16 @@ class ScatterShells:
     def _up_to_date(
         self, entity: int, scatter: Scatter, patches: Patches, matrix: Affine
     ) -> tuple[_Placement, _ScatterShell]:
-        offset = [
-            round(metres / _OFFSET_STEP) * _OFFSET_STEP for metres in vec.sub(patches.origin, matrix[3])
-        ]
-        axes = matrix[0], matrix[1], matrix[2], vec.ZERO
-        placement = _Placement(patches, patches.version, axes, vec.of(offset))
+        offset = without_heading(vec.sub(patches.origin, matrix[3]), patches.heading)
+        axes = axes_without_heading(matrix, patches.heading)
+        placement = _Placement(patches, patches.version, axes, rounded(offset, _OFFSET_STEP))
         model = None if scatter.trunk else resolve_model(scatter.model)
         shape = _SolidShape(model, scatter.trunk, scatter.lift)
         old_placement, old = self._kept.get(entity, (None, None))
         if old and old.shape == shape and old_placement == placement:
             return placement, old
         matrices = linear.matmul(
-            patches.all_matrices(placement.offset), linear.inverse(affine.to_matrix(axes))
+            patches.all_matrices(placement.offset, quat.IDENTITY), linear.inverse(affine.to_matrix(axes))
         )
         if old and old.shape == shape and np.array_equal(old.matrices, matrices):
             return placement, old
