@@ -37,12 +37,12 @@ class Avatar:
 
 
 @dataclass
-class Won:
+class RoundTaken:
     player: int
 
 
 @dataclass
-class Lost:
+class RoundThrown:
     player: int
 
 
@@ -62,8 +62,8 @@ class Reset:
 
 
 def referee(world, dt):
-    world.emit(Won(0))
-    event = Lost(1)
+    world.emit(RoundTaken(0))
+    event = RoundThrown(1)
     world.emit(event)
     world.emit(Cheer())
     world.emit(Reset())
@@ -114,7 +114,7 @@ def test_an_emitted_event_may_be_declared_a_message():
     assert unpack_messages(new_world(), forged("Cheer"))[0].__class__ is Cheer
 
 
-@pytest.mark.parametrize("cls", [Won, Lost])
+@pytest.mark.parametrize("cls", [RoundTaken, RoundThrown])
 def test_an_event_that_only_systems_emit_is_refused_at_both_ends(cls):
     with pytest.raises(EngineError, match="put `__message__ = True` in its class"):
         pack_messages(new_world(), [cls(1)])

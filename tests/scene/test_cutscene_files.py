@@ -159,6 +159,7 @@ def test_a_hot_reload_starts_an_edited_one_afresh(app, world):
 
 
 def test_the_editor_renames_an_entity_in_every_step(app):
+    Path("pyproject.toml").touch()  # so that other tests' folders don't count as part of this game
     session = EditSession(Document(Path("level.toml").absolute()), app.world)
     session.rename("door", "gate")
     assert session.document.save()
