@@ -1,5 +1,6 @@
 """An `each` system keeps what it can from tick to tick. None of that may go stale."""
 
+import gc
 import sys
 from dataclasses import dataclass
 
@@ -54,6 +55,7 @@ def follow(watcher: Watcher, markers: Others[Marker]):
 
 def count_calls(action):
     """How many Python functions it calls."""
+    gc.collect()  # or a collection might come meanwhile, and call the finalizers of other tests' objects
     events = []
     sys.setprofile(lambda frame, event, argument: events.append(event))
     try:
