@@ -5,7 +5,7 @@ from game.rally import props
 from game.rally.cars import Driver
 from game.rally.driving import drive, show_speed
 from game.rally.hud import show_hud
-from game.rally.race import MOST_PLAYERS, Restart, admit_players, run_clock, start_race, time_laps
+from game.rally.race import MOST_PLAYERS, LeftMatch, Restart, admit_players, run_clock, start_race, time_laps
 from game.rally.track import FILES
 
 MODES = ("Time trial", "Race for 2", "Race for 3", "Race for 4")
@@ -29,7 +29,7 @@ def restart_when_match_ends(app: App) -> None:
         nonlocal was_guest
         is_guest = 0 not in shown_players(world)
         if was_guest and not is_guest:
-            app.input.send(Restart())
+            app.input.send(LeftMatch())
         was_guest = is_guest
 
 

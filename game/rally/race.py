@@ -55,6 +55,14 @@ class Restart:
     """What the menu sends to begin again, with whoever is present."""
 
 
+@dataclass
+class LeftMatch:
+    """Sent by a guest whose match has ended. It counts only from player 0.
+
+    It may wait in a pause until that machine has joined again, and must not then restart the others' race.
+    """
+
+
 def standings(world: World) -> list[Driver]:
     """The drivers who are present, from the first place to the last."""
     drivers = [driver for _, (driver,) in world.query(Driver)]
@@ -86,7 +94,9 @@ def admit_players(world: World, dt: float) -> None:
     cars = {driver.player: car for car, (driver,) in world.query(Driver)}
     has_changed = set(present) != cars.keys()
     is_rematch = race.is_over and any(keys.player(player).pressed("rematch") for player in present)
-    if is_rematch or world.events(Restart) or (has_changed and (race.is_trial or race.seconds < 0)):
+    has_left_match = bool(keys.player(0).sent(LeftMatch))
+    is_asked_for = is_rematch or has_left_match or world.events(Restart)
+    if is_asked_for or (has_changed and (race.is_trial or race.seconds < 0)):
         start_race(world, present)
     elif has_changed:
         for player, car in cars.items():
