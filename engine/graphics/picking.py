@@ -1,8 +1,9 @@
 """Finding what is under the pointer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -101,26 +102,18 @@ def _pick_copy(world: World, entity: int, batch: ModelBatch, origin: Array, dire
     boxes = boxes_of(batch).copies
     box_distances = np.empty(len(boxes))
     _enter_copies(boxes, affine.of(to_world), vec.of(origin), vec.of(direction), box_distances)
-    candidates = np.flatnonzero(np.isfinite(box_distances))
-    nearest_hit = None
-    nearest_distance = math.inf
-    for i in candidates[box_distances[candidates].argsort(kind="stable")]:
-        if nearest_distance <= box_distances[i]:
-            break
-        matrix = linear.matmul(affine.to_matrix(affine.load(batch.matrices, i)), to_world)
+
+    def geometries_of(index: int) -> Iterator[_WorldGeometry]:
+        matrix = linear.matmul(affine.to_matrix(affine.load(batch.matrices, index)), to_world)
         for geometry, _ in batch.model.parts:
-            from_origin = linear.matmul(geometry.positions, matrix[:3, :3]) + (matrix[3, :3] - origin)
-            distance, normal = _nearest_triangle(from_origin[geometry.indices], direction)
-            if distance < nearest_distance:
-                nearest_hit = Hit(entity, origin + direction * distance, normal, distance)
-                nearest_distance = distance
-    return nearest_hit
+            yield _WorldGeometry(entity, geometry, matrix)
+
+    return _nearest_hit(box_distances, geometries_of, origin, direction)
 
 
 def _pick_entity_mesh(
     world: World, origin: Array, direction: Array, layers: Sequence[int] | None
 ) -> Hit | None:
-    """Meshes are tested in the order in which the ray enters their boxes, until none can be nearer."""
     meshes, entities, rows, slots = members(world, Mesh)
     is_shown = meshes["visible"][slots]
     if layers is not None:
@@ -135,17 +128,38 @@ def _pick_entity_mesh(
     box_distances = np.empty(len(rows))
     poses = poses_by_row(world)
     _enter_boxes(rows, box_indices, boxes, poses, vec.of(origin), vec.of(direction), box_distances)
-    candidates = np.flatnonzero(np.isfinite(box_distances))
 
+    def geometries_of(index: int) -> Iterator[_WorldGeometry]:
+        entity = entities.item(index)
+        entity_to_world = world.world_matrix(entity)
+        for geometry, geometry_to_entity in _placed_geometries(world, entity):
+            yield _WorldGeometry(entity, geometry, linear.matmul(geometry_to_entity, entity_to_world))
+
+    return _nearest_hit(box_distances, geometries_of, origin, direction)
+
+
+class _WorldGeometry(NamedTuple):
+    """An entity's geometry, with the matrix that puts it in the world."""
+
+    entity: int
+    geometry: Geometry
+    matrix: Array
+
+
+def _nearest_hit(
+    box_distances: Array,
+    geometries_of: Callable[[int], Iterator[_WorldGeometry]],
+    origin: Array,
+    direction: Array,
+) -> Hit | None:
+    """Each box's contents are tested in the order in which the ray enters them, until none can be nearer."""
+    candidates = np.flatnonzero(np.isfinite(box_distances))
     nearest_hit = None
     nearest_distance = math.inf
     for i in candidates[box_distances[candidates].argsort(kind="stable")]:
         if nearest_distance <= box_distances[i]:
             break
-        entity = entities.item(i)
-        entity_to_world = world.world_matrix(entity)
-        for geometry, geometry_to_entity in _placed_geometries(world, entity):
-            matrix = linear.matmul(geometry_to_entity, entity_to_world)
+        for entity, geometry, matrix in geometries_of(i):
             from_origin = linear.matmul(geometry.positions, matrix[:3, :3]) + (matrix[3, :3] - origin)
             distance, normal = _nearest_triangle(from_origin[geometry.indices], direction)
             if distance < nearest_distance:

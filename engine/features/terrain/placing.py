@@ -226,7 +226,8 @@ def _is_on_road(roads: FloatRows, point: V3) -> bool:
         offset = vec.sub((point[0], 0.0, point[2]), start)
         share = vec.dot(offset, along) / max(vec.dot(along, along), 1e-12)
         aside = vec.sub(offset, vec.scale(along, min(max(share, 0.0), 1.0)))
-        if vec.dot(aside, aside) < roads[index, 4] * roads[index, 4]:
+        radius = roads[index, 4]
+        if vec.dot(aside, aside) < radius * radius:
             return True
     return False
 
